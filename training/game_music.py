@@ -6,6 +6,7 @@ fetches and unpacks them under FOLDER, once, and prints their paths. The terms o
 `copyright` file, which is unpacked beside the music.
 """
 
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -28,12 +29,12 @@ PACKAGES = (
     "planetblupi-music-ogg",
     "supertux-data",
     "supertuxkart-data",
-    "trigger-rally-data",
     "ufoai-music",
     "warmux-data",
 )
 """None of these is in a benchmark set."""
 
+AUDIO = (".ogg", ".opus", ".mp3")
 MIN_SECONDS = 45
 MIN_BYTES = 300_000
 
@@ -60,19 +61,19 @@ def _fetch(folder: Path, package: str) -> Path:
 
 def _unpack(deb: Path, root: Path) -> list[str]:
     """Extract the music and its terms, and return the music's paths from `root`."""
-    music = []
     with (
         subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb], stdout=subprocess.PIPE) as dpkg,
         tarfile.open(fileobj=dpkg.stdout, mode="r|") as archive,
     ):
         for member in archive:
-            name = Path(member.name)
-            is_audio = name.suffix in (".ogg", ".opus", ".mp3") and member.size >= MIN_BYTES
-            if member.isfile() and (is_audio or name.name == "copyright"):
+            is_large = member.name.endswith((*AUDIO, ".pk3")) and member.size >= MIN_BYTES
+            if member.isfile() and (is_large or member.name.endswith("/copyright")):
                 archive.extract(member, root, filter="data")
-                if is_audio and _seconds(root / name) >= MIN_SECONDS:
-                    music.append(str(name))
-    return sorted(music)
+    for pack in list(root.rglob("*.pk3")):
+        shutil.unpack_archive(pack, pack.parent, "zip")
+        pack.unlink()
+    audio = (path for path in sorted(root.rglob("*")) if path.suffix in AUDIO)
+    return [str(path.relative_to(root)) for path in audio if _seconds(path) >= MIN_SECONDS]
 
 
 def _seconds(path: Path) -> float:

@@ -71,3 +71,20 @@ def matched_kl(weights_a: FloatArray, weights_b: FloatArray, ground: FloatArray)
     there = (weights_a * (log_a + (ground - log_b).min(axis=-1))).sum(axis=-1)
     back = (weights_b * (log_b + (ground - log_a[..., None]).min(axis=-2))).sum(axis=-1)
     return np.asarray(np.maximum((there + back) / 2, 0))
+
+
+def centroid_terms(mixture: Signature) -> FloatArray:
+    """One row like those of `kl_terms`, whose product with another's is a lower bound on their EMD.
+
+    Write each covariance as L L'. Equation 3 is a sum of terms x' inverse(covariance) x, where x is the gap
+    between the means or a column of the other cluster's L. Each term is convex in x and the covariance
+    together. So by Jensen's inequality, its mean under any flow is at least its value at the weighted means
+    of m, L and the covariance, and those don't depend on the flow.
+    """
+    mean = mixture.weights @ mixture.means
+    factor = np.tensordot(mixture.weights, np.linalg.cholesky(mixture.covariances), 1)
+    covariance = np.tensordot(mixture.weights, mixture.covariances, 1)
+    moments, precisions = kl_terms(
+        Signature(np.full(2, 0.5), np.array([mean, mean]), np.array([factor @ factor.T, covariance]))
+    )
+    return np.concatenate([moments[: len(moments) // 2], precisions[len(moments) // 2 :]])

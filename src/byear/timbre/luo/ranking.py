@@ -1,6 +1,6 @@
 """The tracks nearest to a query, by EMD or by KL divergence: Luo et al. (2014), section 2.1."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,12 +11,14 @@ from byear.errors import UsageError
 from byear.features import Layout
 from byear.timbre.luo.analysis import from_bytes, kind
 from byear.timbre.luo.clusters import Signature
-from byear.timbre.luo.kl import kl_terms, matched_kl, paired_terms
+from byear.timbre.luo.kl import centroid_terms, kl_terms, matched_kl, paired_terms
 
 METHODS = ("emd", "kl")
 Table = Mapping[str, Array]
-"""Signatures laid out for search: `weights` (tracks, clusters), and `terms` (tracks, clusters, 462)."""
-_BATCH = 2048
+"""Signatures laid out for search: `weights`, `terms` (see `kl_terms`) and `centroids`, a track a row."""
+_BATCH = 64
+_ROUNDING = 1e-4
+"""More than float32 can lose in a ground distance, as a share of the largest terms that cancel in it."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ def tabulate(signatures: Sequence[Signature]) -> Table:
     return {
         "weights": np.array([each.weights for each in signatures], np.float64),
         "terms": np.array([kl_terms(each).astype(np.float32) for each in signatures]),
+        "centroids": np.array([centroid_terms(each) for each in signatures], np.float32),
     }
 
 
@@ -42,18 +45,26 @@ def layout(clusters: int) -> Layout:
     return Layout(stored.name, 1, stored, lambda batch: tabulate([from_bytes(each) for each in batch]))
 
 
-def ground_distances(terms: FloatArray, query: Signature) -> FloatArray:
-    """Equation 3 from each cluster of each track of a table to each of the query's, as one matrix product.
+def ground_distances(terms: FloatArray, paired: FloatArray) -> FloatArray:
+    """Equation 3 from each cluster of some tracks' `terms` to each of a query's `paired_terms`.
 
     Returns float32 of shape (tracks, clusters, the query's clusters).
     """
-    product = terms.reshape(-1, terms.shape[2]) @ paired_terms(kl_terms(query)).astype(np.float32)
-    return np.asarray(np.maximum(product, 0, out=product)).reshape(*terms.shape[:2], -1)
+    product = terms @ paired.astype(np.float32, copy=False)
+    return np.asarray(np.maximum(product, 0, out=product))
+
+
+def centroid_bounds(query: Signature, table: Table) -> FloatArray:
+    """For each track, a value that its EMD can't be below, from one dot product: see `centroid_terms`."""
+    centroid = centroid_terms(query).astype(np.float32)
+    bounds = table["centroids"] @ paired_terms(centroid[None])[:, 0]
+    cancelled = np.abs(table["centroids"][:, -1]) + abs(centroid[-1]) + np.abs(bounds) + query.means.shape[1]
+    return np.asarray(bounds - _ROUNDING * cancelled)
 
 
 def nearest(
     query: Signature,
-    tables: Iterable[Table],
+    tables: Sequence[Table],
     *,
     method: str = "emd",
     top: int = 100,
@@ -67,23 +78,40 @@ def nearest(
         raise UsageError(f"Luo et al. have no method {method!r}. Give emd or kl.")
     if top < 1:
         raise UsageError(f"Ask for at least 1 track, not {top}.")
-    tables = list(tables)
-    distances = np.full(sum(len(table["weights"]) for table in tables), np.inf)
-    allowed = np.ones(len(distances), bool) if allowed is None else allowed
-    best, done = np.full(min(top, len(distances)), np.inf), 0
-    for table in tables:
-        for first in range(0, len(table["weights"]), _BATCH):
-            weights = np.array(table["weights"][first : first + _BATCH])
-            rows = slice(done, done := done + len(weights))
-            if not allowed[rows].any():
-                continue
-            ground = ground_distances(table["terms"][first : first + _BATCH], query)
-            if method == "kl":
-                distances[rows] = np.where(allowed[rows], matched_kl(weights, query.weights, ground), np.inf)
-            else:
-                from byear.timbre.luo.emd import pruned_emd
-
-                distances[rows] = pruned_emd(weights, query.weights, ground, allowed=allowed[rows], best=best)
+    starts = np.cumsum([0, *(len(table["weights"]) for table in tables)])
+    allowed = np.ones(starts[-1], bool) if allowed is None else allowed
+    distances, best = np.full(starts[-1], np.inf), np.full(min(top, starts[-1]), np.inf)
+    for table, start, stop in zip(tables, starts, starts[1:], strict=False):
+        rows, found = np.flatnonzero(allowed[start:stop]), distances[start:stop]
+        if method == "kl":
+            _measure_kl(query, table, rows, found)
+        else:
+            _measure_emd(query, table, rows, found, best)
     measured = np.flatnonzero(np.isfinite(distances))
     order = measured[np.argsort(distances[measured], kind="stable")[:top]]
     return Nearest(order, distances[order])
+
+
+def _measure_kl(query: Signature, table: Table, rows: IntArray, distances: FloatArray) -> None:
+    paired = paired_terms(kl_terms(query))
+    for first in range(0, len(rows), _BATCH):
+        batch = rows[first : first + _BATCH]
+        ground = ground_distances(table["terms"][batch], paired)
+        distances[batch] = matched_kl(table["weights"][batch], query.weights, ground)
+
+
+def _measure_emd(
+    query: Signature, table: Table, rows: IntArray, distances: FloatArray, best: FloatArray
+) -> None:
+    """Take tracks in order of their centroid bounds, until the rest can't enter `best`."""
+    from byear.timbre.luo.emd import pruned_emd
+
+    paired, bounds = paired_terms(kl_terms(query)), centroid_bounds(query, table)
+    rows = rows[np.argsort(bounds[rows])]
+    for first in range(0, len(rows), _BATCH):
+        batch = rows[first : first + _BATCH]
+        batch = batch[bounds[batch] <= best[-1]]
+        if not len(batch):
+            return
+        ground = ground_distances(table["terms"][batch], paired)
+        distances[batch] = pruned_emd(table["weights"][batch], query.weights, ground, best=best)

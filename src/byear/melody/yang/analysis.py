@@ -1,0 +1,73 @@
+"""What is stored of a track: its pitch sequence, at 10 frames a second with long rests closed up."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from byear.arrays import FloatArray, Framer, Notes
+from byear.features import Kind
+from byear.melody import parts
+from byear.melody.tune import (
+    FIRST,
+    FRAME_SECONDS,
+    LONGEST_REST_FRAMES,
+    LOWEST_PITCH,
+    STEPS_PER_SEMITONE,
+    latest,
+)
+from byear.melody.yang.pitch import HOP, SAMPLE_RATE, pitch_sequence
+
+FRAME = np.dtype([("pitch", "<f2"), ("seconds", "<f4"), ("first", "?")])
+"""A pitch, when it sounds in the track, and whether it starts a line: a MIDI file has a line a part."""
+Melody = NDArray[np.void]
+"""Records of `FRAME`."""
+_PASSAGE = 10 * SAMPLE_RATE
+"""A recording's noise is measured afresh for each passage of so many samples."""
+_READINGS = round(FRAME_SECONDS * SAMPLE_RATE / HOP)
+
+
+def from_notes(notes: Notes) -> Melody:
+    """The top voice of each part of a MIDI file that has a tune."""
+    tune = parts.from_notes(notes)
+    if tune is None:
+        return np.empty(0, FRAME)
+    melody = np.empty(len(tune), FRAME)
+    melody["pitch"] = LOWEST_PITCH + tune.steps[0] / STEPS_PER_SEMITONE
+    melody["seconds"], melody["first"] = tune.seconds(np.arange(len(tune))), tune.marks & FIRST
+    return melody
+
+
+def from_pitch(pitch: FloatArray) -> Melody:
+    """The median of each 0.1 s of a `pitch_sequence`. A short rest holds the pitch before it."""
+    readings = np.sort(pitch[: len(pitch) // _READINGS * _READINGS].reshape(-1, _READINGS), axis=1)
+    medians = readings[:, _READINGS // 2]
+    last = latest(medians > 0)
+    kept = np.flatnonzero((last >= 0) & (np.arange(len(last)) - last <= LONGEST_REST_FRAMES))
+    melody = np.zeros(len(kept), FRAME)
+    melody["pitch"], melody["seconds"], melody["first"][:1] = medians[last[kept]], kept * FRAME_SECONDS, True
+    return melody
+
+
+class _Listener:
+    def __init__(self, _seconds: float) -> None:
+        self._passages = Framer(length=_PASSAGE, hop=_PASSAGE)
+        self._pitch: list[FloatArray] = []
+        self._heard = 0
+
+    def feed(self, samples: FloatArray, /) -> None:
+        self._heard += len(samples)
+        self._pitch += [self._track(passage) for passage in self._passages.push(samples)]
+
+    def finish(self) -> bytes:
+        rest = self._passages.push(np.zeros(_PASSAGE, np.float32))[0, : self._heard % _PASSAGE]
+        return from_pitch(np.concatenate([*self._pitch, self._track(rest)])).tobytes()
+
+    @staticmethod
+    def _track(passage: FloatArray) -> FloatArray:
+        return pitch_sequence(passage, clearance=0).pitch[:-1]
+
+
+def _notes_to_bytes(notes: Notes) -> bytes:
+    return from_notes(notes).tobytes()
+
+
+KIND = Kind("yang", 1, SAMPLE_RATE, _Listener, _notes_to_bytes)

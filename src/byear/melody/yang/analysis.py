@@ -7,7 +7,6 @@ from byear.arrays import FloatArray, Framer, Notes
 from byear.features import Kind
 from byear.melody import parts
 from byear.melody.tune import (
-    FIRST,
     FRAME_SECONDS,
     LONGEST_REST_FRAMES,
     LOWEST_PITCH,
@@ -16,8 +15,8 @@ from byear.melody.tune import (
 )
 from byear.melody.yang.pitch import HOP, SAMPLE_RATE, pitch_sequence
 
-FRAME = np.dtype([("pitch", "<f2"), ("seconds", "<f4"), ("first", "?")])
-"""A pitch, when it sounds in the track, and whether it starts a line: a MIDI file has a line a part."""
+FRAME = np.dtype([("pitch", "<f2"), ("seconds", "<f4")])
+"""A pitch, and when it sounds in the track."""
 Melody = NDArray[np.void]
 """Records of `FRAME`."""
 _PASSAGE = 10 * SAMPLE_RATE
@@ -26,13 +25,13 @@ _READINGS = round(FRAME_SECONDS * SAMPLE_RATE / HOP)
 
 
 def from_notes(notes: Notes) -> Melody:
-    """The top voice of each part of a MIDI file that has a tune."""
+    """The top voice of each part of a MIDI file that has a tune, end to end."""
     tune = parts.from_notes(notes)
     if tune is None:
         return np.empty(0, FRAME)
     melody = np.empty(len(tune), FRAME)
     melody["pitch"] = LOWEST_PITCH + tune.steps[0] / STEPS_PER_SEMITONE
-    melody["seconds"], melody["first"] = tune.seconds(np.arange(len(tune))), tune.marks & FIRST
+    melody["seconds"] = tune.seconds(np.arange(len(tune)))
     return melody
 
 
@@ -43,7 +42,7 @@ def from_pitch(pitch: FloatArray) -> Melody:
     last = latest(medians > 0)
     kept = np.flatnonzero((last >= 0) & (np.arange(len(last)) - last <= LONGEST_REST_FRAMES))
     melody = np.zeros(len(kept), FRAME)
-    melody["pitch"], melody["seconds"], melody["first"][:1] = medians[last[kept]], kept * FRAME_SECONDS, True
+    melody["pitch"], melody["seconds"] = medians[last[kept]], kept * FRAME_SECONDS
     return melody
 
 

@@ -1,0 +1,105 @@
+"""The nearest neighbours of a sound vector, corrected for hubness.
+
+In many dimensions, tracks near the middle of a library are everybody's neighbours and those at its edge
+nobody's. So a distance is divided by the `radius` at both of its ends: how far each lies from its own
+nearest tracks (Jégou, Harzallah and Schmid's contextual dissimilarity, without iteration). Radii are
+measured at each search, against `anchors` drawn from the library as it is then, so none can go stale.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from byear.arrays import Array, BoolArray, FloatArray, IntArray
+from byear.features import Layout
+from byear.timbre.analysis import KIND, read_vectors
+
+ANCHORS = 1024
+NEIGHBOURS = 20
+"""How many of the nearest anchors a radius is the mean distance to."""
+SAME = 1e-3
+"""A cosine distance under which an anchor is the track itself."""
+SKETCH = 32
+"""The principal components that are scanned for every track."""
+SKETCH_SHORTLIST = 4096
+COSINE_SHORTLIST = 400
+
+
+def _build(features: Sequence[bytes]) -> Mapping[str, Array]:
+    vectors = read_vectors(b"".join(features), len(features))
+    sample = vectors[:: len(vectors) // 20_000 + 1]
+    axes = np.linalg.eigh(sample.T @ sample).eigenvectors[:, -SKETCH:].T
+    return {"vectors": vectors.astype(np.float16), "axes": axes, "sketch": axes @ vectors.T}
+
+
+LAYOUT = Layout("sound", 1, KIND, _build)
+
+
+def unit(vectors: FloatArray) -> FloatArray:
+    """Scaled to length 1 along the last axis; zeros stay zeros."""
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12))
+
+
+def highest(values: Array, count: int) -> IntArray:
+    """The places of the `count` highest values, in no order."""
+    return np.arange(len(values)) if count >= len(values) else np.argpartition(values, -count)[-count:]
+
+
+def radii(vectors: FloatArray, anchors: FloatArray) -> FloatArray:
+    """Each vector's mean cosine distance to its nearest anchors.
+
+    Where a small library has too few, the missing ones count as unrelated, at distance 1. The correction
+    thus fades out as a library shrinks.
+    """
+    distances = np.ones((len(vectors), len(anchors) + NEIGHBOURS), np.float32)
+    distances[:, : len(anchors)] -= vectors @ anchors.T
+    distances[distances < SAME] = 1
+    return np.asarray(np.partition(distances, NEIGHBOURS - 1)[:, :NEIGHBOURS].mean(1))
+
+
+def closeness(query: FloatArray, vectors: FloatArray, anchors: FloatArray) -> FloatArray:
+    """1 for the same sound, 0.5 for two tracks as far apart as their usual neighbours, and on toward 0."""
+    scale = np.sqrt(radii(query[None], anchors) * radii(vectors, anchors))
+    return np.asarray(np.exp2(-(1 - vectors @ query).clip(min=0) / scale))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The vectors of a library, as the segments that `LAYOUT` built, with their rows numbered through."""
+
+    segments: Sequence[Mapping[str, Array]]
+
+    def vectors(self, rows: IntArray) -> FloatArray:
+        """The vectors of `rows`, of which there must be at least one."""
+        found = np.empty((len(rows), self.segments[0]["vectors"].shape[1]), np.float32)
+        start = 0
+        for segment in self.segments:
+            stored = segment["vectors"]
+            here = np.flatnonzero((rows >= start) & (rows < start + len(stored)))
+            found[here] = stored[rows[here] - start]
+            start += len(stored)
+        return unit(found)
+
+    def nearest(
+        self, query: FloatArray, anchors: FloatArray, allowed: BoolArray, count: int
+    ) -> tuple[IntArray, FloatArray]:
+        """Up to `count` of the `allowed` rows and their `closeness` to `query`, best first.
+
+        The sketches narrow the library to a few thousand tracks, and their cosines to a few hundred.
+        """
+        if np.count_nonzero(allowed) <= SKETCH_SHORTLIST + count:
+            rows = np.flatnonzero(allowed)
+        else:
+            rough = np.concatenate(
+                [(segment["axes"] @ query) @ segment["sketch"] for segment in self.segments]
+            )
+            places = highest(rough[allowed], SKETCH_SHORTLIST + count)
+            rows = np.flatnonzero(allowed)[places]
+        if not len(rows):
+            return rows, np.empty(0, np.float32)
+        vectors = self.vectors(rows)
+        shortlist = highest(vectors @ query, COSINE_SHORTLIST + count)
+        scores = closeness(query, vectors[shortlist], anchors)
+        order = np.argsort(-scores, kind="stable")[:count]
+        return rows[shortlist[order]], scores[order]

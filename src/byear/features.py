@@ -19,7 +19,10 @@ class Listener(Protocol):
 
 @dataclass(frozen=True)
 class Kind:
-    """One kind of stored feature. Raising its `version` redoes this kind alone at the next `add`."""
+    """One kind of stored feature. Raising its `version` redoes this kind alone at the next `add`.
+
+    A kind is sent to worker processes, so its functions have names: no lambdas.
+    """
 
     name: str
     version: int
@@ -29,6 +32,8 @@ class Kind:
     """Makes a listener for a recording of about so many seconds."""
     from_notes: Callable[[Notes], bytes] | None = None
     """The features of a MIDI file, where this kind has any."""
+    needs_seconds: Callable[[float], float] | None = None
+    """How much of the beginning of a recording so long the listener needs, if not all of it."""
 
 
 @dataclass(frozen=True)

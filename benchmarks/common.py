@@ -1,0 +1,109 @@
+"""What the benchmarks share: rows of the results table, timers, and libraries of synthetic tracks."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from byear.catalog.files import Stamp
+from byear.collection import Collection
+from byear.features import Kind
+from byear.media.container import Description, as_key
+
+BYEAR = [sys.executable, "-m", "byear"]
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    measured: str
+    goal: str = ""
+    met: bool | None = None
+
+
+def print_rows(rows: Iterable[Row]) -> None:
+    """Prints a Markdown table, a row as soon as it is measured."""
+    print("| What | Measured | Goal | Met |\n|---|---|---|---|")
+    for row in rows:
+        met = "" if row.met is None else "yes" if row.met else "**no**"
+        print(f"| {row.what} | {row.measured} | {row.goal} | {met} |", flush=True)
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall_seconds: float
+    cpu_seconds: float
+    """Of the process and those that it waited for."""
+    peak_bytes: int
+    """Resident memory of the largest of those processes, mapped files included."""
+
+
+def run(*command: object, library: Path | None = None, check: bool = True) -> Cost:
+    """Runs a command quietly, on Linux, and returns what it cost."""
+    environment = os.environ | ({"BYEAR_LIBRARY": str(library)} if library else {})
+    began = time.perf_counter()
+    with subprocess.Popen(
+        list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
+        assert process.stderr
+        messages = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if check and process.returncode:
+        raise RuntimeError(f"{command} failed: {messages.decode(errors='replace')[-2000:]}")
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+
+
+def median_seconds(ask: Callable[[Any], object], queries: Sequence[Any]) -> float:
+    """The median wall time of `ask` over the queries, after one call to load what it needs."""
+    ask(queries[0])
+    times = []
+    for query in queries:
+        began = time.perf_counter()
+        ask(query)
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def private_bytes() -> int:
+    """This process's resident memory, mapped files aside. Linux only."""
+    (line,) = (
+        line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("RssAnon")
+    )
+    return int(line.split()[1]) * 1024
+
+
+def add_synthetic(
+    library: Path,
+    folder: Path,
+    features: Iterable[Mapping[Kind, bytes]],
+    *,
+    first: int = 0,
+    seconds: float = 240,
+) -> None:
+    """Stores synthetic tracks `first`, `first + 1`, ... in a library. Each gets an empty file in `folder`.
+
+    The index is brought up to date by the next search.
+    """
+    collection = Collection(library)
+    numbered = enumerate(features, first)
+    while batch := list(islice(numbered, 1000)):
+        with collection.database.write():
+            for number, stored in batch:
+                path = folder.resolve() / f"{number // 100:05}" / f"synthetic-{number:07}.mp3"
+                if not path.exists():
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.touch()
+                key = as_key(xxhash.xxh3_64(f"synthetic {number}".encode()))
+                about = Description(key, seconds, "mp3", artist=f"Synthetic {number // 30}")
+                collection.sounds.put(key, seconds, stored)
+                collection.files.put(str(path), Stamp.of(path.stat()), about)
+    collection.close()

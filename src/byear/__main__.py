@@ -1,0 +1,3 @@
+from byear.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""How tags and paths are stored, and how what a user types is matched against them."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+from byear.results import AnyPath, Where
+
+MAX_TAG_LENGTH = 1000
+
+Condition = tuple[str, list[object]]
+"""A piece of SQL, and the values of its parameters."""
+
+
+def tidy(text: str) -> str:
+    """A tag or a file's name as one line of valid, composed Unicode with no control characters."""
+    text = re.sub("[\ud800-\udfff]", "\ufffd", text[:MAX_TAG_LENGTH])
+    return unicodedata.normalize("NFC", re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]+", " ", text)).strip()
+
+
+def fold(text: str) -> str:
+    """The words of `text` without case, accents or punctuation, each with a space on both sides."""
+    text = unicodedata.normalize("NFKD", tidy(text)).casefold()
+    text = re.sub("[\u0300-\u036f'’]", "", text)
+    words = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
+    return f" {' '.join(words or text.split())} "
+
+
+def real_path(path: AnyPath) -> Path:
+    """Absolute, with links to folders resolved. A link to a file keeps its own name."""
+    path = Path(os.path.expanduser(path))
+    return (
+        Path(os.path.realpath(path))
+        if os.path.isdir(path)
+        else Path(os.path.realpath(path.parent), path.name)
+    )
+
+
+def at_or_under(path: AnyPath) -> Condition:
+    """Rows whose `path` is this file, or lies in this folder, whether or not links in it are resolved."""
+    ranges: list[object] = []
+    for spelling in {os.fsencode(real_path(path)), os.fsencode(os.path.abspath(path))}:
+        stem = spelling.rstrip(os.sep.encode())
+        ranges += [spelling, stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1])]
+    return f"({' OR '.join(['path = ? OR (path >= ? AND path < ?)'] * (len(ranges) // 3))})", ranges
+
+
+def selecting(where: Where, words: str = "") -> Condition:
+    """Rows of `files` that are within `where`, and have every one of `words` in their tags or name."""
+    conditions: list[Condition] = [("instr(folded_words, ?)", [word]) for word in fold(words).split()]
+    if where.artist:
+        conditions.append(("instr(folded_artist, ?)", [fold(where.artist)]))
+    if where.genre:
+        conditions.append(("instr(folded_genre, ?)", [fold(where.genre)]))
+    if where.under:
+        conditions.append(at_or_under(where.under))
+    conditions += [(f"NOT {sql}", values) for sql, values in map(at_or_under, where.exclude)]
+    return " AND ".join(sql for sql, _ in conditions) or "1", [v for _, values in conditions for v in values]

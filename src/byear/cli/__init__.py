@@ -1,0 +1,59 @@
+"""The `byear` command. Each command is a module's `command`, and imports what it needs only when it runs."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from byear.cli.options import LibraryOption
+from byear.errors import ByearError, UsageError
+
+_COMMANDS = "add hum similar playlist identify duplicates list remove status evaluate serve demo"
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # plain help, which is twice as quick
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _name in _COMMANDS.split():
+    if (Path(__file__).parent / f"{_name}.py").exists():
+        app.command(_name)(import_module(f"byear.cli.{_name}").command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("byear", version("byear"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before(
+    library: LibraryOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Search your own music by sound. Begin with `byear demo`, or `byear add ~/Music`."""
+    if library:
+        os.environ["BYEAR_LIBRARY"] = str(library)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Queries and files already run side by side, and starting BLAS's threads slows every command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except (ByearError, OSError) as error:
+        from byear.cli.output import say
+
+        say(f"byear: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

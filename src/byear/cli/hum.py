@@ -1,0 +1,48 @@
+"""`byear hum`."""
+
+from functools import partial
+from typing import Annotated
+
+from typer import Argument, Option
+
+from byear.cli import options
+from byear.cli.output import answer_each, open_library
+
+_RECORD_SECONDS = 20
+
+
+def command(
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="Audio or .pv files. Default: the microphone.")
+    ] = None,
+    top: options.TopOption = 10,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="One of Yang's systems: dtw, bpnn-dtw or kmeans-bpnn-dtw.")
+    ] = None,
+    classes: options.ClassesOption = None,
+    segment_seconds: options.SegmentOption = None,
+    artist: options.ArtistOption = None,
+    genre: options.GenreOption = None,
+    under: options.UnderOption = None,
+    as_json: options.JsonOption = False,
+    library: options.LibraryOption = None,
+) -> None:
+    """Find the song that you hum, sing or whistle."""
+    with open_library(library, job=None if method else "hum") as opened:
+        ask = partial(
+            opened.hum,
+            top=top,
+            method=method,
+            classes=classes,
+            segment_seconds=segment_seconds,
+            artist=artist,
+            genre=genre,
+            under=under,
+        )
+        if files:
+            answer_each(files, ask, as_json=as_json)
+        else:
+            from byear.cli.listen import record
+
+            samples, rate = record("Hum, sing or whistle the tune", _RECORD_SECONDS)
+            answer_each(["microphone"], lambda _: ask(samples, sample_rate=rate), as_json=as_json)

@@ -1,0 +1,127 @@
+"""How commands open the library and print. Tags and file names pass through `safe` on their way out."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import typer
+
+from byear.errors import QueryError
+
+if TYPE_CHECKING:
+    from byear.library import Library
+    from byear.results import Match, Track
+
+Answer = TypeVar("Answer")
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@contextmanager
+def open_library(path: Path | None, *, job: str | None = None) -> Iterator["Library"]:
+    """The library, showing its progress. Says so if only part of it is ready for `job`."""
+    from byear.cli.progress import Display
+    from byear.library import Library
+
+    with closing(Display()) as display, Library(path, progress=display) as library:
+        if job and (pending := library.pending(job)):
+            say(f"Not yet analysed for `{job}`, and left out: {count(pending, 'track')}. Run: byear add")
+        yield library
+
+
+def safe(text: object) -> str:
+    """Text that can't move the cursor or begin a line: control characters and stray bytes are spelt out."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), str(text))
+
+
+def say(message: str) -> None:
+    """A message, on standard error."""
+    print(safe(message), file=sys.stderr, flush=True)
+
+
+def print_json(fields: Mapping[str, Any]) -> None:
+    print(json.dumps(fields, allow_nan=False, default=os.fspath), flush=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    """A time as m:ss, or h:mm:ss."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+def name(track: "Track") -> str:
+    """The title and the artist, safe to print."""
+    return safe(f"{track.title} – {track.artist}" if track.artist else track.title)
+
+
+def print_track(lead: str, track: "Track", note: str = "") -> None:
+    """One line for a track: `lead`, its name, a note, and its path."""
+    parts = [lead, typer.style(name(track), bold=True), note, typer.style(safe(track.path), dim=True)]
+    typer.echo("  ".join(filter(None, parts)))
+
+
+def print_matches(matches: Sequence["Match"]) -> None:
+    if not matches:
+        print("  No match.")
+    elif matches[0].convincing is False:
+        print("  No match is convincing. These are the nearest:")
+    for rank, match in enumerate(matches, 1):
+        print_track(
+            f"{rank:4}  {match.score:.2f}", match, "" if match.start is None else f"at {clock(match.start)}"
+        )
+
+
+def matches_as_json(matches: Sequence["Match"]) -> dict[str, Any]:
+    return {"matches": [match.as_json() for match in matches]}
+
+
+def answer_each(
+    queries: Sequence[str],
+    ask: Callable[[str], Answer],
+    *,
+    as_json: bool,
+    fields: Callable[[Any], Mapping[str, Any]] = matches_as_json,
+    show: Callable[[Any], None] = print_matches,
+    heading: Callable[[str], str] = safe,
+) -> None:
+    """Answers the queries on all cores, and prints the answers in order. Exits with 1 if any was refused."""
+    from concurrent.futures import ThreadPoolExecutor
+    from itertools import chain
+
+    from byear.ingest.workers import cores
+
+    def attempt(query: str) -> Answer | QueryError:
+        try:
+            return ask(query)
+        except QueryError as error:
+            return error
+
+    first = attempt(queries[0])  # here, so that Ctrl-C can stop whatever a method computes on first use
+    pool, refused = ThreadPoolExecutor(cores()), False
+    try:
+        for query, answer in zip(queries, chain([first], pool.map(attempt, queries[1:])), strict=True):
+            refused |= isinstance(answer, QueryError)
+            if as_json:
+                print_json(
+                    {
+                        "query": query,
+                        **({"error": str(answer)} if isinstance(answer, QueryError) else fields(answer)),
+                    }
+                )
+            elif isinstance(answer, QueryError):
+                say(f"{query}: {answer}")
+            else:
+                print(heading(query))
+                show(answer)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if refused:
+        raise typer.Exit(1)

@@ -1,0 +1,116 @@
+"""Decodes any audio file to mono float32 samples, block by block, in constant memory."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+
+import av
+import numpy as np
+import soxr
+
+from byear.arrays import FloatArray
+from byear.errors import QueryError, UnreadableError
+from byear.media.container import Source, open_audio, packets
+
+_BLOCK_SAMPLES = 1 << 16  # large enough to hide Python's overhead, small enough to stay in the cache
+_MIN_SAMPLE_RATE, _MAX_SAMPLE_RATE = 1_000, 12_000_000
+_MAX_AMPLITUDE = 1e5  # float files that hold 16-bit values are loud, not damaged
+
+
+def blocks(source: Source, *, sample_rate: int) -> Iterator[FloatArray]:
+    """The sound of a file at `sample_rate`. Packets that don't decode are left out."""
+    heard = False
+    for native_rate, frames in groupby(_large_frames(source), lambda frame: frame.sample_rate):
+        if not _MIN_SAMPLE_RATE <= native_rate <= _MAX_SAMPLE_RATE:
+            raise UnreadableError(f"its sample rate, {native_rate} Hz, can't be right.")
+        heard = True
+        mono = (downmix(_channels(frame)) for frame in frames)
+        yield from resample(mono, from_rate=native_rate, to_rate=sample_rate)
+    if not heard:
+        raise UnreadableError("it has headers, but no sound that can be decoded.")
+
+
+def load(source: Source, *, sample_rate: int, max_seconds: float) -> FloatArray:
+    """The whole sound of a file. One over `max_seconds` long is refused as soon as that shows."""
+    return np.concatenate(list(limit(blocks(source, sample_rate=sample_rate), sample_rate, max_seconds)))
+
+
+def limit(stream: Iterable[FloatArray], sample_rate: int, max_seconds: float) -> Iterator[FloatArray]:
+    """Passes blocks on, and raises `QueryError` once they come to more than `max_seconds`."""
+    count = 0
+    for block in stream:
+        count += len(block)
+        if count > max_seconds * sample_rate:
+            raise QueryError(f"it is longer than the limit of {max_seconds:g} s. Cut out a shorter part.")
+        yield block
+
+
+class Resampler:
+    """Changes the rate of a stream of mono float32 blocks."""
+
+    def __init__(self, *, from_rate: int, to_rate: int) -> None:
+        self._stream = None if from_rate == to_rate else soxr.ResampleStream(from_rate, to_rate, 1)
+
+    def push(self, samples: FloatArray, *, last: bool = False) -> FloatArray:
+        return samples if self._stream is None else np.asarray(self._stream.resample_chunk(samples, last))
+
+    def flush(self) -> FloatArray:
+        return self.push(np.empty(0, np.float32), last=True)
+
+
+def resample(stream: Iterable[FloatArray], *, from_rate: int, to_rate: int) -> Iterator[FloatArray]:
+    """A stream of blocks at another rate."""
+    resampler = Resampler(from_rate=from_rate, to_rate=to_rate)
+    yield from map(resampler.push, stream)
+    yield resampler.flush()
+
+
+def downmix(channels: Iterable[FloatArray]) -> FloatArray:
+    """The mean of float32 channels, always finite. Of two that would cancel, one is inverted first."""
+    with np.errstate(all="ignore"):
+        channels = list(channels)
+        energies = [float(channel @ channel) for channel in channels]
+        if not sum(energies) < _MAX_AMPLITUDE**2:
+            channels = [np.where(np.abs(channel) <= _MAX_AMPLITUDE, channel, 0) for channel in channels]
+            energies = [float(channel @ channel) for channel in channels]
+    first, *others = channels
+    if not others:
+        return np.array(first)
+    cancels = len(others) == 1 and float(first @ others[0]) < -0.4 * sum(energies)
+    mono = first - others[0] if cancels else sum(others, first)
+    mono *= np.float32(1 / len(channels))
+    return mono
+
+
+def _channels(frame: av.AudioFrame) -> Iterable[FloatArray]:
+    if frame.format.name == "fltp" and frame.layout.nb_channels <= 2:  # most codecs: no copy needed
+        return [np.frombuffer(plane, np.float32, frame.samples) for plane in frame.planes]  # type: ignore[call-overload]
+    (packed,) = av.AudioResampler(format="flt").resample(frame)
+    return list(np.ascontiguousarray(packed.to_ndarray().reshape(frame.samples, -1).T, np.float32))
+
+
+def _large_frames(source: Source) -> Iterator[av.AudioFrame]:
+    """The codec's small frames, gathered inside FFmpeg: handling each in Python would triple the cost."""
+    fifo = av.AudioFifo()
+    with open_audio(source) as (container, stream):
+        decode = stream.codec_context.decode
+        for packet in packets(container, stream):
+            frames = []
+            with suppress(av.FFmpegError):
+                frames = decode(packet)
+            for frame in frames:
+                frame.pts = None
+                try:
+                    fifo.write(frame)
+                except ValueError:  # the rate, format or channels changed midway
+                    yield from _drain(fifo)
+                    fifo = av.AudioFifo()
+                    fifo.write(frame)
+            if fifo.samples >= _BLOCK_SAMPLES:
+                yield from _drain(fifo)
+    yield from _drain(fifo)
+
+
+def _drain(fifo: av.AudioFifo) -> Iterator[av.AudioFrame]:
+    if fifo.samples and (frame := fifo.read()):
+        yield frame

@@ -1,6 +1,6 @@
 """The pitch of a query: one person humming, singing or whistling.
 
-SwiftF0 follows the voice. It stops at 2,094 Hz, so a whistle is read off the spectrum, where it is a lone peak.
+SwiftF0 follows the voice. It stops at 2,094 Hz, so a whistle, a lone peak, is read off the spectrum.
 """
 
 from functools import cache
@@ -20,7 +20,10 @@ HOP_SECONDS = _HOP / SAMPLE_RATE
 _LOWEST_VOICE_HZ = 65.0  # above the hum of the mains
 _WINDOW = 512
 _BIN_HZ = SAMPLE_RATE / _WINDOW
-_WHISTLE_HZ = (900.0, 4400.0)
+_RUMBLE_HZ = 300.0
+_WHISTLE_HZ = (500.0, 4400.0)
+_WHISTLE_TYPICAL_HZ = 650.0
+_WHISTLE_OVER_NOISE_DB = 14.0
 _WHISTLE_OVER_REST_DB = 12.0
 _BACKGROUND_DB = 30.0
 _SHORTEST_SOUND_FRAMES = 4
@@ -35,14 +38,15 @@ def track_pitch(samples: FloatArray, *, sample_rate: int) -> Contour:
     if len(samples) < _WINDOW or not samples.any():
         return Contour(np.zeros(len(samples) // _HOP, np.float32), HOP_SECONDS)
     voice = _detector().detect(samples, SAMPLE_RATE, fmin=_LOWEST_VOICE_HZ)
-    hz = np.where(voice.confidence >= 0.5, voice.pitch_hz, 0)
-    whistle_hz = _whistle_hz(samples)
-    hz = np.where(whistle_hz > 0, whistle_hz, hz)
-    voiced = _lasting(hz > 0)
+    hz, voiced = voice.pitch_hz, _lasting(voice.confidence >= 0.5)
+    peak_hz, over_rest_db, over_noise_db = _highest_peaks(samples)
+    whistled = _lasting((peak_hz > _WHISTLE_TYPICAL_HZ) & (over_rest_db > _WHISTLE_OVER_REST_DB))
+    if whistled.sum() > voiced.sum() / 3:
+        # Once it is known for a whistle, the last note's echo may ring on beside the peak.
+        hz, voiced = peak_hz, _lasting(over_noise_db > _WHISTLE_OVER_NOISE_DB)
     if voiced.any():
-        voiced = _lasting(
-            voiced & (voice.loudness_db > np.quantile(voice.loudness_db[voiced], 0.8) - _BACKGROUND_DB)
-        )
+        background_db = np.quantile(voice.loudness_db[voiced], 0.8) - _BACKGROUND_DB
+        voiced = _lasting(voiced & (voice.loudness_db > background_db))
     pitch = np.zeros(len(hz), np.float32)
     pitch[voiced] = hz_to_pitch(hz[voiced])
     return Contour(pitch, HOP_SECONDS)
@@ -72,19 +76,19 @@ def _prepared(samples: FloatArray, sample_rate: int) -> FloatArray:
     return ((samples - frames.mean(dtype=np.float64)) * (0.1 / np.quantile(sounding, 0.8))).astype(np.float32)
 
 
-def _whistle_hz(samples: FloatArray) -> FloatArray:
-    """For each frame, the frequency of a high peak that stands alone in the spectrum; else 0."""
+def _highest_peaks(samples: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Each frame's highest peak in the whistling range: Hz, dB over other peaks, dB over the noise."""
     frames = sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::_HOP][: len(samples) // _HOP]
-    spectrum = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32)))
-    db = 20 * np.log10(spectrum + 1e-6)
+    db = 20 * np.log10(np.abs(np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32))) + 1e-6)
     low, high = (round(hz / _BIN_HZ) for hz in _WHISTLE_HZ)
-    peak = low + db[:, low:high].argmax(axis=1)
-    before, at, after = (db[np.arange(len(db)), peak + offset] for offset in (-1, 0, 1))
+    peak = low + db[:, low:high].argmax(axis=1, keepdims=True)
+    around = np.take_along_axis(db, peak + np.arange(-12, 13), axis=1)
+    before, at, after = around[:, 11:14].T
+    vertex = ((before - after) / (2 * np.minimum(before - 2 * at + after, -1e-6))).clip(-1, 1)
     bins = np.arange(db.shape[1])
-    elsewhere = (np.abs(bins - peak[:, None]) > 3 + peak[:, None] // 16) & (bins * _BIN_HZ > 300)
-    alone = at > np.where(elsewhere, db, -np.inf).max(axis=1) + _WHISTLE_OVER_REST_DB
-    vertex = (before - after) / (2 * np.minimum(before - 2 * at + after, -1e-6))
-    return np.where(alone & (at >= before) & (at >= after), (peak + vertex) * _BIN_HZ, 0)
+    elsewhere = (np.abs(bins - peak) > 3 + peak // 16) & (bins * _BIN_HZ > _RUMBLE_HZ)
+    rest = np.where(elsewhere, db, -np.inf).max(axis=1)
+    return (peak[:, 0] + vertex) * _BIN_HZ, at - rest, at - np.median(around, axis=1)
 
 
 def _lasting(voiced: BoolArray) -> BoolArray:

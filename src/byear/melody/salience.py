@@ -38,8 +38,8 @@ _LEAST_WEIGHT = 0.02
 class Salience:
     """The melody's candidates in each frame, likeliest first. Both arrays are float32, (frames, 3).
 
-    `pitch` is in MIDI semitones, and `weight` is a probability; what a frame's weights lack to 1 is "no melody"
-    or some other pitch. A candidate that isn't there has pitch 0 and weight 0.
+    `pitch` is in MIDI semitones, and `weight` is a probability; what a frame's weights lack to 1 is
+    "no melody" or some other pitch. A candidate that isn't there has pitch 0 and weight 0.
     """
 
     pitch: FloatArray

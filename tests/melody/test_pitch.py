@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from scipy.signal import fftconvolve
+
+from byear.melody.contour import Contour
+from byear.melody.pitch import track_pitch
+
+TUNE = np.array([0, 4, 7, 5, 2])
+NOTE_SECONDS = 0.4
+HUM, VOWEL, WHISTLE = (1, 0.4, 0.1, 0.05), (0.3, 1, 0.7, 0.3, 0.2, 0.1), (1,)
+
+
+def performed(key, harmonics, sample_rate=16000):
+    seconds = np.arange(round(len(TUNE) * NOTE_SECONDS * sample_rate)) / sample_rate
+    pitch = key + TUNE[(seconds / NOTE_SECONDS).astype(int)] + 0.15 * np.sin(2 * np.pi * 5.5 * seconds)
+    phase = 2 * np.pi * np.cumsum(440 * 2 ** ((pitch - 69) / 12)) / sample_rate
+    return 0.2 * sum(level * np.sin(number * phase) for number, level in enumerate(harmonics, 1))
+
+
+def notes_heard(contour, begin=0.0):
+    middles = (begin + (np.arange(len(TUNE)) + 0.5) * NOTE_SECONDS) / contour.hop_seconds
+    return np.median(contour.pitch[middles.astype(int)[:, None] + np.arange(-5, 6)], axis=1)
+
+
+def noise(seconds, slope=0.0):
+    white = np.fft.rfft(np.random.default_rng(0).normal(size=round(seconds * 16000)))
+    coloured = np.fft.irfft(white / (np.arange(len(white)) + 10) ** slope)
+    return coloured / coloured.std()
+
+
+@pytest.mark.parametrize(
+    ("key", "harmonics"),
+    [(41, HUM), (57, HUM), (48, VOWEL), (72, VOWEL), (75, WHISTLE), (92, WHISTLE), (100, WHISTLE)],
+)
+def test_hums_vowels_and_whistles_up_to_4_khz_get_their_pitch(key, harmonics):
+    contour = track_pitch(performed(key, harmonics) + 0.01 * noise(2), sample_rate=16000)
+    assert notes_heard(contour) == pytest.approx(key + TUNE, abs=0.3)
+
+
+def test_a_whistle_is_followed_in_an_echoing_room():
+    room = noise(0.5) * 10 ** (-3 * np.arange(8000) / 8000)
+    room *= 0.8 / np.linalg.norm(room)
+    room[0] = 1
+    contour = track_pitch(fftconvolve(performed(98, WHISTLE), room), sample_rate=16000)
+    assert notes_heard(contour) == pytest.approx(98 + TUNE, abs=0.3)
+
+
+@pytest.mark.parametrize("sample_rate", [8000, 44100])
+def test_the_sample_rate_makes_no_difference(sample_rate):
+    contour = track_pitch(performed(55, HUM, sample_rate), sample_rate=sample_rate)
+    assert contour.seconds == pytest.approx(2, abs=0.02)
+    assert notes_heard(contour) == pytest.approx(55 + TUNE, abs=0.3)
+
+
+def test_a_hum_80_db_down_is_heard_after_a_loud_click():
+    samples = np.concatenate([np.zeros(8000), 1e-4 * performed(55, HUM)])
+    samples[100] = 1
+    assert notes_heard(track_pitch(samples, sample_rate=16000), 0.5) == pytest.approx(55 + TUNE, abs=0.3)
+
+
+def test_noise_before_and_after_a_hum_has_no_pitch():
+    samples = np.concatenate([0.2 * noise(1, 0.5), performed(55, HUM), 0.2 * noise(1)])
+    contour = track_pitch(samples, sample_rate=16000)
+    assert notes_heard(contour, 1) == pytest.approx(55 + TUNE, abs=0.3)
+    assert contour.voiced_seconds == pytest.approx(2, abs=0.15)
+
+
+def test_a_faint_buzz_around_a_hum_has_no_pitch():
+    buzz = 1e-3 * np.sign(np.sin(2 * np.pi * 100 * np.arange(64000) / 16000))
+    contour = track_pitch(buzz + np.pad(performed(55, HUM), 16000), sample_rate=16000)
+    assert contour.voiced_seconds == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [noise(3), noise(3, 0.5), noise(3, 1), np.zeros(16000), np.full(16000, 0.5), np.ones(300), np.zeros(0)],
+    ids=["white", "pink", "brown", "silence", "offset", "too short", "empty"],
+)
+def test_what_is_no_voice_has_no_pitch(samples):
+    assert track_pitch(samples, sample_rate=16000).voiced_seconds == 0
+
+
+def test_a_contour_knows_how_long_it_is_and_how_much_is_voiced():
+    contour = Contour(np.array([0, 60, 61, 0, 62.5]), 0.5)
+    assert (contour.seconds, contour.voiced_seconds) == (2.5, 1.5)

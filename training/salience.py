@@ -1,0 +1,119 @@
+"""Train the melody salience model.
+
+    python training/salience.py DATA WORK
+
+DATA holds karaoke/ and melodies/pop909-train/. WORK takes the game music, the stems and a checkpoint,
+from which an interrupted run goes on. Needs ffmpeg, FluidSynth, and the SoundFonts named in rendering.py.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import salience_stems
+import torch
+from salience_mixes import FRAMES, Mixer
+from salience_network import BIN_PITCH, BINS, Harmonics, Network, Shipped, with_silence
+from torch import Tensor
+
+from byear.melody.salience import LONG_WINDOW, SHORT_WINDOW, spectrograms
+
+MODEL = Path(__file__).parent.parent / "src/byear/models/salience.onnx"
+BATCH = 8
+_BIN_PITCH = torch.tensor(BIN_PITCH, dtype=torch.float32)
+_FOLD = torch.block_diag(torch.eye(36).repeat(5, 1)[:BINS], torch.ones(1, 1))
+"""Sums the octaves, and keeps "no melody"."""
+
+
+def batch(mixer: Mixer) -> tuple[Tensor, ...]:
+    """The long and the short spectrograms, true pitch, and each frame's weight in the loss."""
+    mixes = [mixer.mix() for _ in range(BATCH)]
+    columns = zip(*((*spectrograms(samples), pitch, sure) for samples, pitch, sure in mixes), strict=True)
+    return tuple(torch.from_numpy(np.stack(column, dtype=np.float32)) for column in columns)
+
+
+def loss_of(probability: Tensor, pitch: Tensor, sure: Tensor) -> Tensor:
+    """Cross-entropy, half of it blind to the octave, as the search is."""
+    target = torch.exp((-0.5 * ((_BIN_PITCH - pitch[..., None]) / 0.25) ** 2).clamp(min=-30))
+    sure = sure * ((pitch == 0) | (target.sum(2) > 0.5))
+    target = torch.cat([target, (pitch == 0)[..., None]], 2)
+    target /= target.sum(2, keepdim=True)
+    exact = (target * (probability + 1e-7).log()).sum(2)
+    folded = (target @ _FOLD * (probability @ _FOLD + 1e-7).log()).sum(2)
+    return -((exact + folded) / 2 * sure).mean()
+
+
+def train(network: Network, stems: Path, checkpoint: Path, *, steps: int, seed: int) -> None:
+    # Muon takes matrices, so it is given a flat view of each hidden convolution's weights.
+    hidden = [p for name, p in network.named_parameters() if p.ndim == 4 and not name.startswith("last")]
+    flat = [p.detach().view(len(p), -1) for p in hidden]
+    rest = [p for p in network.parameters() if not any(p is weights for weights in hidden)]
+    optimisers = [torch.optim.Muon(flat, weight_decay=0.02), torch.optim.AdamW(rest, betas=(0.9, 0.98))]
+    parts, first = [network, *optimisers], 0
+    if checkpoint.exists():
+        first, *states = torch.load(checkpoint, weights_only=True)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    mixer, seen = Mixer(stems, np.random.default_rng([seed, first])), []
+    harmonics = Harmonics(torch.bfloat16)
+    for step in range(first + 1, steps + 1):
+        pace = min(step / 50, 1, (1 - step / steps) / 0.6 + 0.01)
+        for optimiser, rate in zip(optimisers, (0.012, 0.003), strict=True):
+            optimiser.param_groups[0]["lr"] = rate * pace
+        long, short, pitch, sure = batch(mixer)
+        heard = harmonics(long, short).contiguous(memory_format=torch.channels_last)
+        with torch.autocast("cpu", torch.bfloat16):
+            log_odds = network(heard)
+        loss = loss_of(with_silence(log_odds), pitch, sure)
+        network.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
+        for view, weights in zip(flat, hidden, strict=True):
+            view.grad = weights.grad.reshape(view.shape)
+        for optimiser in optimisers:
+            optimiser.step()
+        right = (_BIN_PITCH[log_odds.argmax(2)] - pitch).abs() < 0.6
+        seen.append((loss.item(), right[pitch > 0].float().mean().item()))
+        if step % 250 == 0 or step == steps:
+            mean_loss, accuracy = np.mean(seen[-250:], axis=0)
+            print(
+                f"{step}: loss {mean_loss:.3f}, pitch {accuracy:.3f}, {time.process_time():.0f} s", flush=True
+            )
+            torch.save([step, *(part.state_dict() for part in parts)], checkpoint)
+
+
+def export(network: Network, path: Path) -> None:
+    inputs = tuple(torch.ones(1, FRAMES, window // 2 + 1) for window in (LONG_WINDOW, SHORT_WINDOW))
+    torch.onnx.export(
+        Shipped(network).eval(),
+        inputs,
+        path,
+        input_names=["long", "short"],
+        output_names=["probability"],
+        dynamic_axes={name: {1: "frames"} for name in ("long", "short", "probability")},
+        dynamo=False,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=MODEL)
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(args.seed)
+    salience_stems.build(args.data, args.work / "debs", args.work / "stems", args.seed)
+    network = Network()
+    train(network, args.work / "stems", args.work / "salience.pt", steps=args.steps, seed=args.seed)
+    export(network, args.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -5,26 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from byear.arrays import BoolArray, FloatArray, IntArray
-from byear.collection import Collection
-from byear.errors import QueryError
-from byear.index.view import Hit, Index
+from byear.collection import Collection, Hit, Index
 from byear.results import Match, Track, Where
-from byear.search.queries import Query, seed_features
-from byear.timbre.analysis import KIND, read_vectors
-from byear.timbre.neighbours import ANCHORS, LAYOUT, Space, highest, unit
+from byear.search.queries import Seed, seed_features
+from byear.timbre.analysis import KIND, LAYOUT, read_vectors
+from byear.timbre.neighbours import ANCHORS, Space, highest, unit
 
 
 @dataclass(frozen=True, eq=False)
-class Sounds:
-    """An index of sound vectors, ready to search. Get it by `index.derive(Sounds.of)`."""
+class Soundscape:
+    """An index of sound vectors, ready to search. Get it by `index.derive(Soundscape.of)`."""
 
     space: Space
     anchors: FloatArray
 
     @staticmethod
-    def of(index: Index) -> "Sounds":
+    def of(index: Index) -> "Soundscape":
         space = Space([segment.arrays for segment in index.segments])
-        return Sounds(space, space.vectors(sample_rows(index, index.live, ANCHORS)))
+        return Soundscape(space, space.vectors(sample_rows(index, index.live, ANCHORS)))
 
     def rank(self, vector: FloatArray, allowed: BoolArray, count: int) -> list[Hit]:
         rows, scores = self.space.nearest(vector, self.anchors, allowed, count)
@@ -43,23 +41,21 @@ def sample_rows(index: Index, allowed: BoolArray, count: int) -> IntArray:
 
 
 def seed_vector(
-    collection: Collection, query: Query | Track, sample_rate: int | None = None
+    collection: Collection, query: Seed, sample_rate: int | None = None
 ) -> tuple[FloatArray, Track | None]:
     """A query's sound vector, and its track where it is in the library."""
     features, track = seed_features(collection, query, sample_rate, KIND)
-    if not features:
-        raise QueryError("It has no sound to compare. Give a recording of music, not silence or a MIDI file.")
-    return unit(read_vectors(features)[0]), track
+    return unit(read_vectors([features])[0]), track
 
 
 def similar(
-    collection: Collection, query: Query | Track, *, sample_rate: int | None, top: int, where: Where
+    collection: Collection, query: Seed, *, sample_rate: int | None, top: int, where: Where
 ) -> list[Match]:
     """The `top` tracks that sound most like `query`, which is never among them."""
     vector, track = seed_vector(collection, query, sample_rate)
     index = collection.index(LAYOUT)
 
     def rank(allowed: BoolArray, count: int) -> list[Hit]:
-        return index.derive(Sounds.of).rank(vector, allowed, count)
+        return index.derive(Soundscape.of).rank(vector, allowed, count)
 
     return collection.search(index, rank, top=top, where=where, skip=track)

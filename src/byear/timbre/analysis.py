@@ -1,14 +1,17 @@
-"""From a recording to its sound vector."""
+"""From a recording to its stored sound vector, and from stored vectors to an index."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from byear.arrays import FloatArray
-from byear.features import Kind
+from byear.arrays import Array, FloatArray
+from byear.features import Kind, Layout
 from byear.timbre.excerpts import SAMPLE_RATE, Excerpts
+from byear.timbre.neighbours import segment
 
 
 class _Listener:
-    def __init__(self) -> None:
+    def __init__(self, seconds: float) -> None:
         self._excerpts = Excerpts()
 
     def feed(self, samples: FloatArray, /) -> None:
@@ -18,12 +21,22 @@ class _Listener:
         from byear.timbre.vector import describe  # a search by stored vectors needs neither scipy nor ONNX
 
         excerpts = self._excerpts.finish()
-        return describe(excerpts).astype("<f2").tobytes() if excerpts else b""
+        return write_vector(describe(excerpts)) if excerpts else b""
 
 
-def read_vectors(features: bytes, count: int = 1) -> FloatArray:
-    """The stored features of `count` tracks, joined, as float32 of shape (count, dimensions)."""
-    return np.frombuffer(features, "<f2").reshape(count, -1).astype(np.float32)
+def write_vector(vector: FloatArray) -> bytes:
+    """A sound vector as the catalog stores it."""
+    return vector.astype("<f2").tobytes()
 
 
-KIND = Kind("sound", 1, SAMPLE_RATE, lambda seconds: _Listener())
+def read_vectors(features: Sequence[bytes]) -> FloatArray:
+    """Stored vectors as float32, of shape (tracks, dimensions)."""
+    return np.frombuffer(b"".join(features), "<f2").reshape(len(features), -1).astype(np.float32)
+
+
+def _build(features: Sequence[bytes]) -> Mapping[str, Array]:
+    return segment(read_vectors(features))
+
+
+KIND = Kind("sound", 1, SAMPLE_RATE, _Listener)
+LAYOUT = Layout("sound", 1, KIND, _build)

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from byear.arrays import Array, BoolArray, FloatArray, IntArray
-from byear.features import Layout
-from byear.timbre.analysis import KIND, read_vectors
 
 ANCHORS = 1024
 NEIGHBOURS = 20
 """How many of the nearest anchors a radius is the mean distance to."""
+CORRECTION = 0.35
+"""The power of the other track's radius in the divisor. The method's own 0.5 gives the edge more than its share."""
 SAME = 1e-3
 """A cosine distance under which an anchor is the track itself."""
 SKETCH = 32
@@ -26,14 +26,11 @@ SKETCH_SHORTLIST = 4096
 COSINE_SHORTLIST = 400
 
 
-def _build(features: Sequence[bytes]) -> Mapping[str, Array]:
-    vectors = read_vectors(b"".join(features), len(features))
+def segment(vectors: FloatArray) -> Mapping[str, Array]:
+    """A batch of vectors as arrays to search: whole, and sketched on the batch's own principal axes."""
     sample = vectors[:: len(vectors) // 20_000 + 1]
     axes = np.linalg.eigh(sample.T @ sample).eigenvectors[:, -SKETCH:].T
     return {"vectors": vectors.astype(np.float16), "axes": axes, "sketch": axes @ vectors.T}
-
-
-LAYOUT = Layout("sound", 1, KIND, _build)
 
 
 def unit(vectors: FloatArray) -> FloatArray:
@@ -60,13 +57,13 @@ def radii(vectors: FloatArray, anchors: FloatArray) -> FloatArray:
 
 def closeness(query: FloatArray, vectors: FloatArray, anchors: FloatArray) -> FloatArray:
     """1 for the same sound, 0.5 for two tracks as far apart as their usual neighbours, and on toward 0."""
-    scale = np.sqrt(radii(query[None], anchors) * radii(vectors, anchors))
+    scale = radii(query[None], anchors) ** (1 - CORRECTION) * radii(vectors, anchors) ** CORRECTION
     return np.asarray(np.exp2(-(1 - vectors @ query).clip(min=0) / scale))
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The vectors of a library, as the segments that `LAYOUT` built, with their rows numbered through."""
+    """The vectors of a library, as what `segment` made of each batch, with their rows numbered through."""
 
     segments: Sequence[Mapping[str, Array]]
 
@@ -74,8 +71,8 @@ class Space:
         """The vectors of `rows`, of which there must be at least one."""
         found = np.empty((len(rows), self.segments[0]["vectors"].shape[1]), np.float32)
         start = 0
-        for segment in self.segments:
-            stored = segment["vectors"]
+        for batch in self.segments:
+            stored = batch["vectors"]
             here = np.flatnonzero((rows >= start) & (rows < start + len(stored)))
             found[here] = stored[rows[here] - start]
             start += len(stored)
@@ -91,9 +88,7 @@ class Space:
         if np.count_nonzero(allowed) <= SKETCH_SHORTLIST + count:
             rows = np.flatnonzero(allowed)
         else:
-            rough = np.concatenate(
-                [(segment["axes"] @ query) @ segment["sketch"] for segment in self.segments]
-            )
+            rough = np.concatenate([(batch["axes"] @ query) @ batch["sketch"] for batch in self.segments])
             places = highest(rough[allowed], SKETCH_SHORTLIST + count)
             rows = np.flatnonzero(allowed)[places]
         if not len(rows):

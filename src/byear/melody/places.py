@@ -1,0 +1,179 @@
+"""The first look: places in a shelf where a hum may lie, and how like the hum their windows are.
+
+One window of the hum that meets one window of a tune fixes a position and a tempo. From that seed the other
+windows are compared in order, outward both ways, each free to slip a little: a chain.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from byear.arrays import Array, BoolArray, FloatArray, IntArray
+from byear.kernels import kernel
+from byear.melody.dtw import scan
+from byear.melody.encoder import CODE_BYTES, CODE_STEP, FIRST_CENTRE, HOP_FRAMES, HumWindows
+from byear.melody.hum import Hum
+from byear.melody.refine import ENTRY
+from byear.melody.shelf import Shelf
+
+_SLIP = 0.06
+"""The likeness that it costs to slip by 0.4 s."""
+_BEYOND = 0.2
+"""The likeness of a window that falls outside the track."""
+_TEMPO_DOUBT = 0.2
+"""Most people keep near a tune's own tempo: this, times the square of its logarithm, counts against a place."""
+
+
+@dataclass(frozen=True)
+class Places:
+    """One item of each array for a place."""
+
+    track: IntArray
+    middle: FloatArray
+    """The frame of the track that the middle of the hum falls on."""
+    tempo: FloatArray
+    """Seconds of the tune for a second of the hum."""
+    likeness: FloatArray
+    """The mean cosine of the chain's pairs of windows."""
+
+    def __len__(self) -> int:
+        return len(self.track)
+
+    def __getitem__(self, which: IntArray | BoolArray) -> Self:
+        return type(self)(*(array[which] for array in vars(self).values()))
+
+    @classmethod
+    def joined(cls, batches: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(batch).values() for batch in batches), strict=True)))
+
+    @property
+    def promise(self) -> FloatArray:
+        """The likeness, less what an odd tempo counts against it."""
+        return np.asarray(self.likeness - _TEMPO_DOUBT * np.log(self.tempo) ** 2)
+
+
+def by_windows(shelf: Shelf, hum: Hum, windows: HumWindows, allowed: BoolArray, *, neighbours: int) -> Places:
+    """The places of the `neighbours` nearest windows of each of the hum's."""
+    found = shelf.nearest(windows, neighbours, allowed)
+    ours, theirs = np.nonzero(found >= 0)[0], found[found >= 0]
+    order = np.argsort(theirs)  # so that the codes are read in order
+    ours, theirs = ours[order], theirs[order]
+    track = np.searchsorted(shelf.window_bounds, theirs, side="right") - 1
+    return _chained(shelf, hum, windows, ours, track, theirs - shelf.window_bounds[track])
+
+
+def by_scan(shelf: Shelf, hum: Hum, windows: HumWindows, allowed: BoolArray, *, count: int) -> Places:
+    """The places of the `count` best matches that DTW finds over the whole of the `allowed` tracks.
+
+    Each track's best comes before any track's second best, so no more than `count` tracks are all there.
+    """
+    tracks = np.flatnonzero(allowed)
+    lengths = np.diff(shelf.bounds)[tracks]
+    bounds = np.append(0, np.cumsum(lengths))
+    tune = shelf.tune
+    steps, weights, marks = tune.steps, tune.weights, tune.marks
+    if len(tracks) < len(shelf):
+        frames = np.arange(bounds[-1]) + np.repeat(shelf.bounds[tracks] - bounds[:-1], lengths)
+        steps, weights, marks = steps.take(frames, axis=1), weights.take(frames, axis=1), marks[frames]
+    cost = scan(hum.steps, steps, weights, ENTRY[marks]).cost
+    ends, costs = _dips(cost, bounds, len(hum) // 2)
+    tracks_first = np.argsort(costs[:, 0], kind="stable")[:count]
+    others = np.argsort(costs[tracks_first, 1:], axis=None, kind="stable")[: count // 2]
+    rows, columns = np.divmod(others, ends.shape[1] - 1)
+    rows, columns = np.append(tracks_first, tracks_first[rows]), np.append(0 * tracks_first, columns + 1)
+    track, end = tracks[rows], ends[rows, columns]
+    # The scan doesn't tell the tempo, so try each, with whichever of its last two windows lines up better.
+    last = np.flatnonzero(np.diff(windows.tempo, append=0))
+    pair = np.stack([last, np.where(windows.tempo[last - 1] == windows.tempo[last], last - 1, last)])
+    centre = end[:, None, None] - (len(hum) - windows.centre[pair]) * windows.tempo[pair]
+    exact = (centre - FIRST_CENTRE) / HOP_FRAMES
+    better = np.abs(exact - np.rint(exact)).argmin(axis=1, keepdims=True)
+    theirs = np.rint(np.take_along_axis(exact, better, 1)).astype(np.int64).ravel()
+    ours = np.take_along_axis(pair[None], better, 1).ravel()
+    places = _chained(shelf, hum, windows, ours, np.repeat(track, len(last)), theirs)
+    return places[places.promise.reshape(-1, len(last)).argmax(axis=1) + np.arange(len(track)) * len(last)]
+
+
+def best(places: Places, merit: FloatArray, *, count: int, each: int, apart: float) -> IntArray:
+    """The `count` places of most merit, in order: up to `each` in a track, over `apart` frames from another."""
+    order = np.argsort(-merit, kind="stable")
+    return _thin(order, places.track, places.middle, count, each, float(apart))
+
+
+def _chained(
+    shelf: Shelf, hum: Hum, windows: HumWindows, ours: IntArray, track: IntArray, theirs: IntArray
+) -> Places:
+    """The chains from the hum's windows `ours` and the windows `theirs` of each `track`."""
+    tempo = windows.tempo[ours]
+    first, stop = np.searchsorted(windows.tempo, tempo), np.searchsorted(windows.tempo, tempo, side="right")
+    seeds = np.stack(
+        [ours, first, stop, theirs, shelf.window_bounds[track], shelf.window_bounds[track + 1]], axis=1
+    )
+    split = np.hstack([windows.vectors[:, ::2], windows.vectors[:, 1::2]]) * np.float32(CODE_STEP)
+    likeness, slip = _chain(split, shelf.codes, seeds)
+    centre = FIRST_CENTRE + HOP_FRAMES * (theirs - slip / 2)
+    return Places(track, centre + (len(hum) / 2 - windows.centre[ours]) * tempo, tempo, likeness)
+
+
+@kernel
+def _chain(vectors: Array, codes: Array, seeds: Array) -> tuple[Array, Array]:
+    """For each seed, the mean likeness of its chain, and by how many of the hum's windows it slipped on average."""
+    likeness, slip = np.empty(len(seeds)), np.empty(len(seeds))
+    window = np.empty(2 * CODE_BYTES, np.float32)
+    for s in range(len(seeds)):
+        ours, first, stop, theirs, low, high = seeds[s]
+        total, links, slipped = 0.0, 0, 0
+        for way in (1, -1):
+            at, offset, there = (ours, 0, low + theirs) if way == 1 else (ours - 2, 0, low + theirs - 1)
+            while first <= at + offset < stop:
+                closest, move = _BEYOND, 0
+                if low <= there < high:
+                    for d in range(CODE_BYTES):
+                        byte = codes[np.uint64(there), d]
+                        window[d] = np.float32(byte & 15) - np.float32(7.5)
+                        window[CODE_BYTES + d] = np.float32(byte >> 4) - np.float32(7.5)
+                    closest = -1.0
+                    for other in range(max(first, at + offset - 1), min(stop, at + offset + 2)):
+                        cosine = np.float32(0)
+                        for d in range(2 * CODE_BYTES):
+                            cosine += vectors[np.uint64(other), d] * window[d]
+                        if cosine - _SLIP * abs(other - at - offset) > closest:
+                            closest, move = cosine - _SLIP * abs(other - at - offset), other - at - offset
+                offset += move
+                total, links, slipped = total + closest, links + 1, slipped + offset
+                at, there = at + 2 * way, there + way
+        likeness[s], slip[s] = total / links, slipped / links
+    return likeness, slip
+
+
+@kernel
+def _dips(cost: Array, bounds: Array, apart: int) -> tuple[Array, Array]:
+    """Where in each track its three lowest costs lie, `apart` frames from each other. Overwrites `cost`."""
+    ends, costs = np.empty((len(bounds) - 1, 3), np.int64), np.empty((len(bounds) - 1, 3), np.int64)
+    for track in range(len(ends)):
+        own = cost[bounds[track] : bounds[track + 1]]
+        for dip in range(3):
+            end = np.argmin(own)
+            ends[track, dip], costs[track, dip] = end, own[end]
+            own[max(0, end - apart) : end + apart] = 32_767
+    return ends, costs
+
+
+@kernel
+def _thin(order: Array, track: Array, middle: Array, count: int, each: int, apart: float) -> Array:
+    kept = np.empty(min(count, len(order)), np.int64)
+    latest, earlier = np.full(track.max() + 1 if len(track) else 0, -1), np.empty(len(kept), np.int64)
+    taken = 0
+    for place in order:
+        if taken == len(kept):
+            break
+        other, crowd = latest[track[place]], 0
+        while other >= 0:
+            crowd += each if abs(middle[kept[other]] - middle[place]) <= apart else 1
+            other = earlier[other]
+        if crowd < each:
+            kept[taken], earlier[taken], latest[track[place]] = place, latest[track[place]], taken
+            taken += 1
+    return kept[:taken]

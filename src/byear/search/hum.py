@@ -1,0 +1,82 @@
+"""Search by humming, singing or whistling."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from byear.arrays import BoolArray, FloatArray
+from byear.collection import Collection, Hit, Index
+from byear.errors import QueryError
+from byear.media import pitch_file
+from byear.melody.analysis import KIND, LAYOUT
+from byear.melody.contour import Contour
+from byear.melody.hum import Hum, prepare
+from byear.melody.ranking import rank
+from byear.melody.shelf import Shelf
+from byear.results import Match, Track, Where
+from byear.search.queries import Query, query_samples, reading
+
+MAX_SECONDS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """A hum laid over a track, ten points to each second of the hum. Pitch is in semitones; 0 is silence."""
+
+    seconds: FloatArray
+    """Into the track."""
+    track_pitch: FloatArray
+    query_pitch: FloatArray
+    """Moved to the track's key and octave."""
+
+
+def query_contour(query: Query | Contour, sample_rate: int | None) -> Contour:
+    """The pitch over time of a recording or a .pv file."""
+    if isinstance(query, str | os.PathLike) and Path(query).suffix.lower() == ".pv":
+        with reading():
+            query = Contour(pitch_file.read_pitch(query), pitch_file.HOP_SECONDS)
+    if not isinstance(query, Contour):
+        from byear.melody.pitch import SAMPLE_RATE, track_pitch
+
+        samples = query_samples(query, sample_rate, to_rate=SAMPLE_RATE, max_seconds=MAX_SECONDS)
+        return track_pitch(samples, sample_rate=SAMPLE_RATE)
+    if query.seconds > MAX_SECONDS:
+        raise QueryError(f"it is longer than the limit of {MAX_SECONDS} s for a hum. Cut out a shorter part.")
+    return query
+
+
+def hum(
+    collection: Collection, query: Query | Contour, *, sample_rate: int | None, top: int, where: Where
+) -> list[Match]:
+    """The tracks that have the query's tune in them, each with the second at which it starts."""
+    sung = _hum(query, sample_rate)
+    index = collection.index(LAYOUT)
+
+    def hits(allowed: BoolArray, count: int) -> list[Hit]:
+        found = rank(sung, index.derive(shelves), allowed, count=count)
+        return [Hit(one.track, one.score, float(one.seconds[0]), one.convincing) for one in found]
+
+    return collection.search(index, hits, top=top, where=where)
+
+
+def align(
+    collection: Collection, query: Query | Contour, track: Track, *, sample_rate: int | None
+) -> Alignment:
+    """The query warped and transposed onto the passage of `track` that it fits best."""
+    sung = _hum(query, sample_rate)
+    if not (features := collection.features(KIND, track.key)):
+        raise QueryError("no melody is known of that track, so there is nothing to lay the hum over.")
+    (found,) = rank(sung, [Shelf(LAYOUT.build([features]))], np.ones(1, bool), count=1)
+    return Alignment(found.seconds, found.track_pitch, found.hum_pitch)
+
+
+def shelves(index: Index) -> list[Shelf]:
+    """The index's segments, ready to search."""
+    return [Shelf(segment.arrays) for segment in index.segments]
+
+
+def _hum(query: Query | Contour, sample_rate: int | None) -> Hum:
+    contour = query_contour(query, sample_rate)
+    return prepare(contour.pitch, hop_seconds=contour.hop_seconds)

@@ -1,0 +1,212 @@
+"""Simulated singers, and simulated mistakes of the salience network: what the matching models learn from.
+
+No real hum is used. Singers are drawn from good to nearly tone-deaf; most keep time better than pitch.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import lfilter
+
+from byear.arrays import FloatArray, Notes
+from byear.errors import QueryError
+from byear.media.midi import read_notes
+from byear.melody.hum import Hum, prepare
+from byear.melody.parts import from_notes
+from byear.melody.tune import Tune, from_salience
+
+HOP_SECONDS = 0.025
+Random = np.random.Generator
+
+
+def read_songs(data: Path) -> list[Notes]:
+    """The training songs, each with its melody as part 0: Essen's folk tunes, then POP909's training half."""
+    songs = []
+    for corpus in ("essen", "pop909-train"):
+        for path in sorted((data / "melodies" / corpus).glob("*.mid")):
+            notes = read_notes(path).copy()
+            notes["part"] -= notes["part"].min()
+            if np.sum(notes["part"] == 0) >= 16:
+                songs.append(notes)
+    return songs
+
+
+def varied(song: Notes, rng: Random) -> Notes:
+    """The song in a new key, at a singable pace, and now and then upside down.
+
+    The pace is drawn without regard to the song's own, so that it says nothing of the corpus.
+    """
+    song = song.copy()
+    melody = song[song["part"] == 0]
+    beat = np.mean(np.diff(melody["start_seconds"]).clip(0.05, 1.0))
+    scale = 0.42 * np.exp(rng.normal(0, 0.28)) / beat
+    for field in ("start_seconds", "end_seconds"):
+        song[field] = song[field] * scale + 0.05
+    pitch = song["pitch"].astype(int) + rng.integers(-6, 6)
+    if rng.random() < 0.2:
+        pitch = np.where(song["part"] == 0, 2 * int(np.median(melody["pitch"])) - pitch, pitch)
+    song["pitch"] = pitch.clip(20, 110)
+    return song
+
+
+def wander(rng: Random, count: int, memory: float) -> FloatArray:
+    """Noise of unit variance that forgets its past over `memory` items."""
+    keep = np.exp(-1 / memory)
+    return lfilter([np.sqrt(1 - keep**2)], [1, -keep], rng.normal(size=count), zi=[keep * rng.normal()])[0]
+
+
+def _intonation(pitch: FloatArray, after_pause: FloatArray, rng: Random, error: float) -> FloatArray:
+    """The notes as they come out: shrunken intervals, a wandering key, wrong notes, a new key after a breath."""
+    count = len(pitch)
+    leap = np.diff(pitch, prepend=pitch[0])
+    moved = np.where(leap != 0, 1, 0.35)
+    slips = rng.normal(size=count) * moved * (0.75 + 0.1 * np.abs(leap).clip(0, 12)) * error
+    slips -= np.sign(leap) * (np.abs(leap) - 3).clip(0, 9) * rng.uniform(0, 0.4) * min(error, 1)
+    sung = (pitch - pitch.mean()) * np.clip(
+        rng.normal(1 - 0.15 * min(error, 1.2), 0.02 + 0.1 * error), 0.5, 1.2
+    )
+    sung += lfilter([1], [1, -rng.uniform(0.2, 0.8)], slips) * 0.8
+    drift = rng.normal(rng.normal(-0.02, 0.05), 0.22, count) + after_pause * rng.standard_t(3, count) * 0.5
+    sung += lfilter([1], [1, -0.97], drift * error * rng.uniform(0.2, 1.2))
+    wrong = rng.random(count) < rng.exponential(0.04)
+    return sung + wrong * rng.choice([-5, -3, -2, -2, -1, 1, 2, 2, 3], count)
+
+
+def sing(
+    melody: Notes, rng: Random, *, tempo: float = 1, error: float | None = None
+) -> tuple[FloatArray, FloatArray]:
+    """A contour with a pitch for each `HOP_SECONDS`, and the second of the song that each belongs to.
+
+    `tempo` is seconds of the song for a second of the hum. `error` is the singer's typical miss in semitones;
+    giving it makes this the recorded performance, which keeps the song's time.
+    """
+    performed = error is not None
+    if error is None:
+        error = min(0.5 * np.exp(rng.normal(0, 0.62)), 1.8)
+    start = melody["start_seconds"].astype(np.float64)
+    # Quick ornaments are the first thing that a singer leaves out.
+    gap = np.diff(start, append=np.inf)
+    kept = (gap > 0.03) & ~((gap < 0.24) & (rng.random(len(gap)) < rng.exponential(0.15)))
+    kept[0] = True
+    start, end, pitch = start[kept], melody["end_seconds"][kept], melody["pitch"][kept].astype(np.float64)
+    span = np.diff(start, append=max(end[-1], start[-1] + 0.1)).clip(0.02)
+    sounding = np.minimum(end - start, span)
+    count, pause = len(span), (span > 0.75) | (span - sounding > 0.2)
+    if performed:
+        lengths = np.diff(np.append(0, np.cumsum(span) + rng.normal(0, 0.03, count))).clip(0.03)
+    else:
+        looseness = min(0.11 * np.exp(rng.normal(0, 0.5)), 0.35)
+        usual = np.median(span)
+        lengths = usual * (span / usual) ** rng.uniform(0.85, 1.03)
+        patience = rng.uniform(0.15, 1.15) if rng.random() < 0.6 else 1.0
+        lengths = np.minimum(lengths, 0.7) + (lengths - 0.7).clip(0, 2.2) * patience
+        lengths *= (
+            np.exp(looseness * (rng.normal(size=count) * (1 + pause) + 0.6 * wander(rng, count, 12))) / tempo
+        )
+        lengths += (rng.random(count) < 0.01 + 0.1 * pause) * rng.exponential(0.3, count)
+    bounds = np.append(0, np.cumsum(lengths))
+    time = np.arange(0, bounds[-1], HOP_SECONDS)
+    note = np.searchsorted(bounds, time, side="right") - 1
+    age, left = time - bounds[note], bounds[note + 1] - time
+
+    target = _intonation(pitch, np.roll(pause, 1), rng, error)[note]
+    turn = (rng.random(count) < rng.exponential(0.05)) * rng.choice([-3, -2, -1, 2, 2], count)
+    target += turn[note] * ((age / lengths[note] < 0.4) ^ (rng.random(count) < 0.5)[note])
+    glide = np.exp(-HOP_SECONDS / rng.uniform(0.012, 0.065))
+    contour = lfilter([1 - glide], [1, -glide], target, zi=[glide * target[0]])[0]
+    scoop = rng.normal(-0.7, 0.9, count) * rng.uniform(0.1, 1.3) * (1 + np.roll(pause, 1))
+    contour += scoop[note] * np.exp(-age / rng.uniform(0.04, 0.14))
+    contour += (rng.normal(0, 1, count) * error * rng.uniform(0, 1.1))[note] * (age / lengths[note] - 0.5)
+    contour += wander(rng, len(time), 4) * rng.uniform(0.05, 0.2 + 0.2 * error)
+    contour += (
+        np.sin(2 * np.pi * rng.uniform(4.5, 7) * time) * rng.exponential(0.12) * np.minimum(age / 0.4, 1)
+    )
+
+    consonants = (rng.random(count) < rng.uniform(0.05, 1)) * rng.exponential(rng.uniform(0.02, 0.08), count)
+    breath = (span - sounding) / span * lengths * rng.uniform(0.5, 1.1, count)
+    breath += pause * (rng.random(count) < 0.7) * lengths * rng.uniform(0.1, 0.5, count)
+    silence = np.minimum(np.maximum(consonants, breath), lengths * 0.65 + (lengths - 1.5).clip(0) * 0.35)
+    fall = rng.normal(-0.5, 0.7, count) * (silence > 0.03) * rng.uniform(0, 1.5)
+    contour += fall[note] * np.exp(-(left - silence[note]).clip(0) / 0.05)
+    if not performed and rng.random() < 0.15:
+        contour += ((rng.random(count) < 0.06) * rng.choice([-12, 12], count))[note]
+    contour += pitch.mean() if performed else rng.uniform(50, 66)
+    return np.where(left > silence[note], contour, 0), start[note] + age / lengths[note] * span[note]
+
+
+def hummed(
+    melody: Notes, rng: Random, *, tempo: float = 1, seconds: float = 30
+) -> tuple[Hum, FloatArray] | None:
+    """A query as the matcher gets it, and the second of the song for each frame; None if it holds no tune."""
+    contour, source = sing(melody, rng, tempo=tempo)
+    contour, source = contour[: int(seconds / HOP_SECONDS)], source[: int(seconds / HOP_SECONDS)]
+    if rng.random() < 0.3:  # some pitch trackers report no silence at all, and some pitch files leave it out
+        voiced = np.flatnonzero(contour)
+        if rng.random() < 0.7:
+            taken = voiced[np.linspace(0, len(voiced) - 1, len(contour)).astype(int)]
+            contour, source = contour[taken], source[taken]
+        else:
+            contour = np.interp(np.arange(len(contour)), voiced, contour[voiced])
+    if rng.random() < 0.15:  # a word or a false start, before or after
+        count = min(int(rng.integers(6, 30)), len(contour))
+        where = slice(0, count) if rng.random() < 0.5 else slice(-count, None)
+        contour[where] = contour.max() - 8 + 3 * wander(rng, count, 10)
+    try:
+        hum = prepare(contour, hop_seconds=HOP_SECONDS)
+    except QueryError:
+        return None
+    return hum, np.interp(hum.seconds + 0.05, np.arange(len(source)) * HOP_SECONDS, source)
+
+
+def _line(notes: Notes, frames: int, rng: Random) -> FloatArray:
+    """The latest note at 20 frames a second, octaves aside: what a pitch tracker may take for a melody."""
+    at = np.searchsorted(notes["start_seconds"], np.arange(frames) / 20, side="right") - 1
+    pitch = notes["pitch"][at].astype(np.float64)
+    return pitch + 12 * np.rint((rng.uniform(55, 70) - pitch) / 24)
+
+
+def recorded(song: Notes, rng: Random) -> Tune:
+    """The song as the salience network might hear it: sung or played, and lost now and then in its backing."""
+    melody, backing = song[song["part"] == 0], song[song["part"] > 0]
+    frames = int(melody["end_seconds"].max() * 20) + 10
+    time = np.arange(frames) / 20
+    if rng.random() < 0.7:
+        contour, source = sing(melody, rng, error=rng.uniform(0.08, 0.35))
+        at = np.searchsorted(source, time).clip(0, len(source) - 1)
+        lead = np.where(np.abs(source[at] - time) < 0.1, contour[at], 0)
+    else:
+        note = melody[np.searchsorted(melody["start_seconds"], time, side="right") - 1]
+        lead = np.where(
+            (note["start_seconds"] <= time) & (time < note["end_seconds"] + 0.05), note["pitch"], 0
+        )
+    if len(backing) < 8:
+        backing = melody[rng.random(len(melody)) < 0.6] if len(melody) > 30 else melody.copy()
+        backing["pitch"] = rng.permutation(backing["pitch"])
+    others = [_line(backing[rng.random(len(backing)) <= share], frames, rng) for share in (1, 0.8)]
+    tuning = rng.normal(0, 0.1)
+    pitch = np.stack([lead, *others, lead + rng.choice([-12, 12, 12, 7])], axis=1) + tuning
+    pitch += rng.normal(0, 0.08, pitch.shape)
+    clarity, clutter = rng.uniform(-0.3, 3.5), rng.uniform(-2.5, 0)
+    odds = np.stack([wander(rng, frames, 3) + wander(rng, frames, 14) for _ in range(4)], axis=1) * 1.1
+    odds += [clarity, clutter, clutter - 0.7, clarity - rng.uniform(2.5, 6)]
+    odds[lead == 0] += [-30, 0, 0, -30]
+    weight = np.exp(odds * rng.uniform(0.7, 1.1))
+    weight *= rng.uniform(0.8, 0.98) / (1 + weight.sum(axis=1, keepdims=True))
+    best = np.argsort(-weight, axis=1)[:, :3]
+    return from_salience(np.take_along_axis(pitch, best, 1), np.take_along_axis(weight, best, 1))
+
+
+@dataclass(frozen=True)
+class Example:
+    """A song as a library holds it, and the melody that a singer has in mind."""
+
+    tune: Tune
+    melody: Notes
+
+
+def example(song: Notes, rng: Random, *, heard: bool) -> Example | None:
+    """`song` as a recording if `heard`, else as a MIDI file of its melody; None if that holds no tune."""
+    melody = song[song["part"] == 0]
+    tune = recorded(song, rng) if heard else from_notes(melody)
+    return Example(tune, melody) if tune is not None and len(tune) > 20 else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from byear.results import AnyPath, Track
 
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]|#(?=EXT)")
-"""Control characters, line breaks, bytes that aren't UTF-8, and the directives that players look for anywhere."""
+"""Control characters, line breaks, bytes that aren't UTF-8, and directives, which players seek anywhere."""
 _MISREAD_START = re.compile(r"[#\s\ufeff]|[^/]*:")
 """What a player would take for a comment, for padding or for a URL's scheme."""
 

@@ -17,7 +17,7 @@ ANCHORS = 1024
 NEIGHBOURS = 20
 """How many of the nearest anchors a radius is the mean distance to."""
 CORRECTION = 0.35
-"""The power of the other track's radius in the divisor. The method's own 0.5 gives the edge more than its share."""
+"""The power of the other track's radius. The method's own 0.5 gives the edge more than its share."""
 SAME = 1e-3
 """A cosine distance under which an anchor is the track itself."""
 SKETCH = 32
@@ -55,10 +55,10 @@ def radii(vectors: FloatArray, anchors: FloatArray) -> FloatArray:
     return np.asarray(np.partition(distances, NEIGHBOURS - 1)[:, :NEIGHBOURS].mean(1))
 
 
-def closeness(query: FloatArray, vectors: FloatArray, anchors: FloatArray) -> FloatArray:
+def scores(cosines: FloatArray, query_radius: FloatArray, track_radii: FloatArray) -> FloatArray:
     """1 for the same sound, 0.5 for two tracks as far apart as their usual neighbours, and on toward 0."""
-    scale = radii(query[None], anchors) ** (1 - CORRECTION) * radii(vectors, anchors) ** CORRECTION
-    return np.asarray(np.exp2(-(1 - vectors @ query).clip(min=0) / scale))
+    scale = query_radius ** (1 - CORRECTION) * track_radii**CORRECTION
+    return np.asarray(np.exp2(-(1 - cosines).clip(min=0) / scale))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ class Space:
     def nearest(
         self, query: FloatArray, anchors: FloatArray, allowed: BoolArray, count: int
     ) -> tuple[IntArray, FloatArray]:
-        """Up to `count` of the `allowed` rows and their `closeness` to `query`, best first.
+        """Up to `count` of the `allowed` rows and their `scores` against `query`, best first.
 
         The sketches narrow the library to a few thousand tracks, and their cosines to a few hundred.
         """
@@ -94,7 +94,8 @@ class Space:
         if not len(rows):
             return rows, np.empty(0, np.float32)
         vectors = self.vectors(rows)
-        shortlist = highest(vectors @ query, COSINE_SHORTLIST + count)
-        scores = closeness(query, vectors[shortlist], anchors)
-        order = np.argsort(-scores, kind="stable")[:count]
-        return rows[shortlist[order]], scores[order]
+        cosines = vectors @ query
+        shortlist = highest(cosines, COSINE_SHORTLIST + count)
+        found = scores(cosines[shortlist], radii(query[None], anchors), radii(vectors[shortlist], anchors))
+        order = np.argsort(-found, kind="stable")[:count]
+        return rows[shortlist[order]], found[order]

@@ -1,4 +1,4 @@
-"""Recording in the terminal, with a stand-in for the sounddevice package: test machines have no microphone."""
+"""Recording in the terminal, with a stand-in for sounddevice: test machines have no microphone."""
 
 import os
 import sys

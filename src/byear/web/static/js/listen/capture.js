@@ -1,0 +1,27 @@
+// Runs on the audio thread: keeps every `step`th sample, and hands them to the page in small blocks.
+
+const BLOCK = 400;
+
+registerProcessor(
+  "capture",
+  class extends AudioWorkletProcessor {
+    constructor({ processorOptions }) {
+      super();
+      this.step = processorOptions.step;
+      this.block = new Float32Array(BLOCK);
+      this.seen = this.kept = 0;
+    }
+
+    process([[samples = []]]) {
+      for (const sample of samples) {
+        if (this.seen++ % this.step) continue;
+        this.block[this.kept++] = sample;
+        if (this.kept === BLOCK) {
+          this.port.postMessage(this.block);
+          this.kept = 0;
+        }
+      }
+      return true;
+    }
+  },
+);

@@ -1,0 +1,92 @@
+// One go at the microphone: records, searches with what it has so far, and decides when to stop.
+
+import { upload } from "../api.js";
+import { openMicrophone, wavFile } from "./microphone.js";
+import { level, pitchOf } from "./pitch.js";
+
+const MAX_SECONDS = { hum: 30, identify: 15 };
+const FIRST_SEARCH_SECONDS = 3;
+const SEARCH_EVERY_SECONDS = 1.5;
+const BREATH_SECONDS = 0.3;
+const END_OF_HUM_SECONDS = 2.5;
+const NOTE_FRAMES = 4;
+
+export class Take {
+  /** The `pitch` and `level` of each block so far, `hopSeconds` apart. */
+  frames = [];
+  hopSeconds = 0;
+
+  #blocks = [];
+  #sampleRate;
+  #recording = new AbortController();
+  #voicedSeconds = 0;
+  #lastSound = 0;
+  #search = { seconds: 0, busy: false };
+
+  /** `kind` is "hum" or "identify". `on` has `early(answer)`, and `end(promise of the answer)`. */
+  constructor(kind, on) {
+    this.kind = kind;
+    this.on = on;
+    this.maxSeconds = MAX_SECONDS[kind];
+  }
+
+  get seconds() {
+    return this.frames.length * this.hopSeconds;
+  }
+
+  get stopped() {
+    return this.#recording.signal.aborted;
+  }
+
+  start() {
+    return openMicrophone((block, sampleRate) => this.#hear(block, sampleRate), this.#recording.signal);
+  }
+
+  cancel() {
+    this.#recording.abort();
+  }
+
+  finish() {
+    if (this.stopped) return;
+    this.cancel();
+    const heardAll = this.#search.answer && this.#search.seconds >= this.#lastSound;
+    this.on.end(heardAll ? this.#search.answer : this.#ask());
+  }
+
+  #hear(block, sampleRate) {
+    const window = Float32Array.of(...(this.#blocks.at(-1) ?? block), ...block);
+    const humming = this.kind === "hum";
+    this.#blocks.push(block);
+    this.#sampleRate = sampleRate;
+    this.hopSeconds = block.length / sampleRate;
+    this.frames.push({ pitch: humming ? pitchOf(window, sampleRate) : 0, level: level(block) });
+    if (!humming || this.frames.slice(-NOTE_FRAMES).every((frame) => frame.pitch)) {
+      this.#lastSound = this.seconds;
+      this.#voicedSeconds += this.hopSeconds;
+    }
+
+    const enough = this.#voicedSeconds >= FIRST_SEARCH_SECONDS;
+    const pause = this.seconds - this.#lastSound;
+    if (this.seconds >= this.maxSeconds || (enough && pause >= END_OF_HUM_SECONDS)) return this.finish();
+    // Any pause may be the end, so search in each: the answer is then there when the singer looks up.
+    const due = pause >= BREATH_SECONDS || this.seconds - this.#search.seconds >= SEARCH_EVERY_SECONDS;
+    if (enough && due && !this.#search.busy && this.#lastSound > this.#search.seconds) this.#searchEarly();
+  }
+
+  #ask() {
+    return upload(this.kind, wavFile(this.#blocks, this.#sampleRate));
+  }
+
+  async #searchEarly() {
+    const search = (this.#search = { seconds: this.seconds, busy: true, answer: this.#ask() });
+    // Too little to go on is no failure yet. Whatever is wrong at the end is shown then.
+    const answer = await search.answer.catch(() => null);
+    search.busy = false;
+    if (!answer || this.stopped) return;
+    if (this.kind === "hum") return this.on.early(answer);
+    if (answer.matches.length) {
+      this.cancel();
+      this.on.end(search.answer);
+    }
+  }
+}

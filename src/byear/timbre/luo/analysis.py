@@ -12,6 +12,7 @@ from byear.timbre.luo.clusters import Signature, signature
 from byear.timbre.luo.mfcc import COEFFICIENTS, SAMPLE_RATE, mfcc
 
 CLUSTERS = (16, 32, 64)
+DEFAULT_CLUSTERS = 32
 EXCERPT_SECONDS = 30
 _ROWS, _COLUMNS = np.triu_indices(COEFFICIENTS)
 _CLUSTER = np.dtype([("weight", "<f4"), ("mean", "<f4", COEFFICIENTS), ("upper", "<f4", len(_ROWS))])
@@ -66,9 +67,14 @@ class _Listener:
         return to_bytes(signature(frames, clusters=self._clusters)) if len(frames) else b""
 
 
+def _needs_seconds(seconds: float) -> float:
+    return float(excerpt(seconds).stop / SAMPLE_RATE)
+
+
 @cache
 def kind(clusters: int) -> Kind:
     """The stored feature for 16, 32 or 64 clusters."""
     if clusters not in CLUSTERS:
         raise UsageError(f"Luo et al.'s method takes 16, 32 or 64 clusters, not {clusters}.")
-    return Kind(f"luo-{clusters}", 1, SAMPLE_RATE, partial(_Listener, clusters=clusters))
+    listen = partial(_Listener, clusters=int(clusters))
+    return Kind(f"luo-{clusters:g}", 1, SAMPLE_RATE, listen, needs_seconds=_needs_seconds)

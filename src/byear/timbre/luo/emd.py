@@ -60,10 +60,10 @@ def _balanced(
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """The same problem with totals of 1: a last row and column take any surplus at no cost."""
     if ground.shape != (len(weights_p), len(weights_q)) or not np.isfinite(ground).all():
-        raise UsageError("Give a finite ground distance for each pair of weights, in a row for each of p's.")
+        raise UsageError("give a finite ground distance for each pair of weights, in a row for each of p's.")
     for weights in (weights_p, weights_q):
         if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-            raise UsageError("Weights must be finite, at least 0, and not all 0.")
+            raise UsageError("weights must be finite, at least 0, and not all 0.")
     total_p, total_q = weights_p.sum(dtype=np.float64), weights_q.sum(dtype=np.float64)
     total = max(total_p, total_q)
     supply, demand = np.append(weights_p, total - total_p), np.append(weights_q, total - total_q)

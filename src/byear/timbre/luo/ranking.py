@@ -77,7 +77,7 @@ def nearest(
     if method not in METHODS:
         raise UsageError(f"Luo et al. have no method {method!r}. Give emd or kl.")
     if top < 1:
-        raise UsageError(f"Ask for at least 1 track, not {top}.")
+        raise UsageError(f"ask for at least 1 track, not {top}.")
     starts = np.cumsum([0, *(len(table["weights"]) for table in tables)])
     allowed = np.ones(starts[-1], bool) if allowed is None else allowed
     distances, best = np.full(starts[-1], np.inf), np.full(min(top, starts[-1]), np.inf)

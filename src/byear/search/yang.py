@@ -1,0 +1,159 @@
+"""Humming by Yang's three systems, whose networks are trained on the library once, and then kept."""
+
+import io
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+
+import numpy as np
+import xxhash
+
+from byear.arrays import BoolArray, IntArray
+from byear.collection import Collection, Hit, Index
+from byear.errors import UsageError
+from byear.features import Layout
+from byear.index.view import Segment
+from byear.ingest.workers import cores
+from byear.melody.contour import Contour
+from byear.melody.hum import prepare as prepare_hum
+from byear.melody.yang import bpnn, systems
+from byear.melody.yang.analysis import FRAME, KIND, Melody
+from byear.melody.yang.kmeans import CLASSES, kmeans, nearest_centre
+from byear.melody.yang.pitch import SAMPLE_RATE, pitch_sequence
+from byear.melody.yang.segments import DEFAULT_SECONDS
+from byear.melody.yang.systems import METHODS, System, Table
+from byear.results import Match, Track, Where
+from byear.search.hum import MAX_SECONDS, query_contour
+from byear.search.queries import Query, query_samples
+
+_VERSION = 1
+"""Of the segments, the training and the codes: raising it trains and indexes afresh."""
+_TRAINING_TRACKS = 1000
+_SECONDS_A_SEGMENT = 6e-4
+"""Of training, for the first estimate."""
+_BATCH_BYTES = 4 << 20
+"""Of stored pitch in an index segment, which takes 22 times as much with a BPNN's codes."""
+_training = threading.Lock()
+
+
+def hum(
+    collection: Collection,
+    query: Query | Contour,
+    *,
+    sample_rate: int | None,
+    top: int,
+    where: Where,
+    method: str,
+    classes: int | None = None,
+    segment_seconds: float | None = None,
+) -> list[Match]:
+    """The `top` tracks nearest to the tune in `query`, by one of `METHODS`."""
+    classes, segment_seconds = _settings(method, classes, segment_seconds)
+    contour = _contour(query, sample_rate)
+    pitch = prepare_hum(contour.pitch, hop_seconds=contour.hop_seconds).pitch
+    system, index = _ready(collection, method, classes, segment_seconds)
+
+    def rank(allowed: BoolArray, count: int) -> list[Hit]:
+        def scan(segment: Segment) -> list[Hit]:
+            found = systems.nearest(system, pitch, segment.arrays, top=count, allowed=allowed[segment.rows])
+            return [
+                Hit(segment.rows.start + f.row, float(np.exp(-f.distance)), f.start_seconds) for f in found
+            ]
+
+        with ThreadPoolExecutor(cores()) as pool:
+            hits = [hit for some in pool.map(scan, index.segments) for hit in some]
+        return sorted(hits, key=lambda hit: -hit.score)[:count]
+
+    return collection.search(index, rank, top=top, where=where)
+
+
+def prepare(
+    collection: Collection, *, method: str, classes: int | None = None, segment_seconds: float | None = None
+) -> None:
+    """Do now what the first `hum` with these settings would: track pitch, train and encode."""
+    _ready(collection, method, *_settings(method, classes, segment_seconds))
+
+
+def _settings(method: str, classes: int | None, segment_seconds: float | None) -> tuple[int, float]:
+    classes = CLASSES if classes is None else classes
+    segment_seconds = DEFAULT_SECONDS if segment_seconds is None else segment_seconds
+    if method not in METHODS:
+        raise UsageError(f"Yang has no method {method!r}. Choose from {', '.join(METHODS)}.")
+    if classes not in range(2, 65):
+        raise UsageError(f"classes must be a whole number from 2 to 64, not {classes}.")
+    if not 0.5 <= segment_seconds <= 15:
+        raise UsageError(f"a segment must be from 0.5 to 15 seconds long, not {segment_seconds}.")
+    return int(classes), round(float(segment_seconds), 2)
+
+
+def _contour(query: Query | Contour, sample_rate: int | None) -> Contour:
+    """A pitch file's own pitch, and for a recording that of equation 1."""
+    if isinstance(query, Contour) or str(query).lower().endswith(".pv"):
+        return query_contour(query, sample_rate)
+    return pitch_sequence(query_samples(query, sample_rate, to_rate=SAMPLE_RATE, max_seconds=MAX_SECONDS))
+
+
+def _ready(collection: Collection, method: str, classes: int, segment_seconds: float) -> tuple[System, Index]:
+    collection.require(KIND)
+    model, name = None, f"yang {_VERSION} {KIND.version} {method} {classes} {segment_seconds}"
+    if method != "dtw" and (model := collection.model(name)) is None:
+        with _training:
+            if (model := collection.model(name)) is None:
+                model = _train(collection, method, classes, segment_seconds)
+                if model:
+                    collection.save_model(name, model)
+    system, layout = _load(method, segment_seconds, model)
+    return system, collection.index(layout)
+
+
+@lru_cache(maxsize=16)
+def _load(method: str, segment_seconds: float, model: bytes | None) -> tuple[System, Layout]:
+    """The index is named after the weights, so it can't hold another network's codes."""
+    system, name = System(segment_seconds), f"yang-dtw-{segment_seconds:g}s"
+    if model:
+        network = bpnn.Network(**np.load(io.BytesIO(model), allow_pickle=False))
+        system = System(segment_seconds, network, narrows=method == "kmeans-bpnn-dtw")
+        name = f"yang-{method}-{segment_seconds:g}s-{xxhash.xxh32_hexdigest(model)}"
+    return system, Layout(name, _VERSION, KIND, partial(_build, system), max_bytes=_BATCH_BYTES)
+
+
+def _build(system: System, batch: Sequence[bytes]) -> Table:
+    return systems.tabulate(system, [np.frombuffer(features, FRAME) for features in batch])
+
+
+def _train(collection: Collection, method: str, classes: int, segment_seconds: float) -> bytes | None:
+    """A network trained on a sample of the library; None while the library has no melody."""
+    keys = collection.sounds.inventory(KIND)[0][:_TRAINING_TRACKS]  # hashes, so the first are a fair sample
+    tracks = [copies[0] for _, copies in sorted(collection.tracks_of(keys.tolist()).items())]
+    stored = {track: features for track in tracks if (features := collection.features(KIND, track.key))}
+    if not stored:
+        return None
+    melodies = [np.frombuffer(features, FRAME) for features in stored.values()]
+    if method == "kmeans-bpnn-dtw":
+        vectors = systems.sample(melodies, segment_seconds=segment_seconds).vectors
+        source, labels = "k-means clusters", nearest_centre(vectors, kmeans(vectors, classes=classes))
+    else:
+        source, labels = _track_labels(list(stored), melodies, classes)
+        labelled = np.flatnonzero(labels >= 0)
+        sample = systems.sample([melodies[i] for i in labelled], segment_seconds=segment_seconds)
+        vectors, labels = sample.vectors, labels[labelled][sample.sources]
+    estimate = 1 + len(vectors) * _SECONDS_A_SEGMENT
+    meter = collection.meter(f"Training the BPNN on {source}, once", bpnn.ROUNDS, estimate_seconds=estimate)
+    network = bpnn.train(vectors, labels, classes=classes, on_round=meter.advance)
+    np.savez(file := io.BytesIO(), **vars(network))
+    return file.getvalue()
+
+
+def _track_labels(tracks: Sequence[Track], melodies: Sequence[Melody], classes: int) -> tuple[str, IntArray]:
+    """What `bpnn-dtw` learns, and a label for each track: -1 for those outside the commonest `classes`."""
+    for source, names in (
+        ("genre tags", [track.genre.casefold() for track in tracks]),
+        ("folders", [str(track.path.parent) for track in tracks]),
+    ):
+        commonest = [name for name, _ in Counter(filter(None, names)).most_common(classes)]
+        if len(commonest) > 1:
+            return source, np.array([commonest.index(name) if name in commonest else -1 for name in names])
+    places = np.argsort(np.argsort([melody["pitch"].std(dtype=np.float64) for melody in melodies]))
+    return "each tune's range of pitch, for want of genres or folders", places * classes // len(places)

@@ -16,7 +16,7 @@ _PUBLISHED = {"dtw": _YANG, "bpnn-dtw": _YANG, "kmeans-bpnn-dtw": _YANG, "emd": 
 
 @dataclass(frozen=True)
 class Method:
-    """The function named `job` in a module of `byear.search`, with its settings. The default has no `name`."""
+    """The function named `job` in a module of `byear.search`, and its settings. A default has no name."""
 
     job: str
     name: str | None

@@ -50,7 +50,8 @@ def scan(roots: Sequence[Path], *, known_roots: Sequence[Path], excluded: Iterab
             elif entry.is_dir() and (real := os.path.realpath(path)) not in visited and real not in left_out:
                 visited.add(real)
                 with os.scandir(path) as entries:
-                    pending.extend(sorted(filter(wanted, entries), key=lambda e: e.name, reverse=True))
+                    inside = sorted(filter(wanted, entries), key=lambda each: each.name)
+                pending.extend(reversed(inside))
         except OSError as error:
             found.unreadable[path] = f"it can't be read: {error.strerror}."
 

@@ -84,7 +84,7 @@ class IndexStore:
             ) from error
 
     def _worth_keeping(self, index: Index, row_sizes: IntArray, new: int, added: int) -> list[Segment]:
-        """The segments that needn't be merged with the `new` sounds, nor rebuilt for being mostly unwanted."""
+        """The segments that needn't be merged with the `new` sounds, nor rebuilt as mostly unwanted."""
         allowance = max(_FREE_MERGE_TRACKS, 4 * max(new, added))
         kept: list[Segment] = []
         merged: list[Segment] = []

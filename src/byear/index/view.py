@@ -47,7 +47,7 @@ class Index:
         kept = np.isin(distinct, wanted, assume_unique=True)
         self._live_keys, self._live_rows = distinct[kept], first[kept]
         self.live = np.zeros(len(self.keys), bool)
-        """False for the rows of removed sounds, and for all but one row of a sound that is in two segments."""
+        """False for the rows of removed sounds, and for the later rows of a sound in two segments."""
         self.live[self._live_rows] = True
         self.live.flags.writeable = False
         self._derived: dict[object, Any] = {}

@@ -25,9 +25,16 @@ _FORMATS = (
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 _MAX_ERRORS_IN_A_ROW = 100
+_HEAD_BYTES = 1 << 16
+_FIRST_PAGE = 2  # the flag with which an Ogg page rightly begins another stream
+
+
+def _as_latin_1(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
 
 # ID3v1 and RIFF tags are Latin-1 by their specifications, and FFmpeg hands them on unconverted.
-codecs.register_error("byear-tags", lambda e: (e.object[e.start : e.end].decode("latin-1"), e.end))  # type: ignore[attr-defined]
+codecs.register_error("byear-tags", _as_latin_1)
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,10 @@ def open_audio(source: Source) -> Iterator[tuple[InputContainer, av.AudioStream]
         if file.seek(0, io.SEEK_END) == 0:
             raise UnreadableError("the file is empty.")
         file.seek(0)
+        options = _OPTIONS | {"skip_initial_bytes": str(_repeated_vorbis_headers(file.read(_HEAD_BYTES)))}
+        file.seek(0)
         try:
-            container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="byear-tags")
+            container = av.open(file, "r", container_options=options, metadata_errors="byear-tags")
         except (av.FFmpegError, ValueError) as error:
             raise UnreadableError("it isn't audio in a known format, or is damaged or cut short.") from error
         stack.enter_context(container)
@@ -72,6 +81,18 @@ def open_audio(source: Source) -> Iterator[tuple[InputContainer, av.AudioStream]
         if stream.codec_context is None:
             raise UnreadableError("its sound is copy-protected, or in a codec that FFmpeg lacks.")
         yield container, stream
+
+
+def _repeated_vorbis_headers(head: bytes) -> int:
+    """Where an Ogg file's Vorbis headers begin again, or 0.
+
+    Some tag editors leave the old three headers behind the new. FFmpeg refuses a stream that has
+    them twice, and reads it from the second set on.
+    """
+    if not head.startswith(b"OggS") or head[28:35] != b"\x01vorbis":
+        return 0
+    page = head.rfind(b"OggS", 0, max(head.find(head[28:58], 58), 0))
+    return page if page > 0 and head[page + 5] & _FIRST_PAGE == 0 else 0
 
 
 def packets(container: InputContainer, stream: av.AudioStream) -> Iterator[Any]:

@@ -69,7 +69,7 @@ def query_samples(query: Query, sample_rate: int | None, *, to_rate: int, max_se
 def seed_features(
     collection: Collection, query: Seed, sample_rate: int | None, kind: Kind
 ) -> tuple[bytes, Track | None]:
-    """The seed's features, and its track if it is one of the library's. Stored features are used if they can be."""
+    """The seed's features, from the catalog if it has them, and its track if it is in the library."""
     if isinstance(query, Track | str | os.PathLike):
         track = find_track(collection, query)
         features = collection.features(kind, track.key) if track and _unchanged(collection, track) else None

@@ -271,9 +271,15 @@ class Library:
         genre: str | None = None,
         under: AnyPath | None = None,
         exclude: AnyPath | Sequence[AnyPath] = (),
-        **options: Any,
+        per_artist: int | None = None,
+        repeats: bool = False,
+        sample_rate: int | None = None,
     ) -> list[Track]:
-        """Tracks like `seeds` and not like `unlike`, or a smooth path from them `to` another."""
+        """Tracks like `seeds` and not like `unlike`, or a smooth path from them `to` another.
+
+        It is 20 tracks long, unless `tracks` or `minutes` says otherwise. No song comes twice without
+        `repeats`, and no artist floods it; `per_artist` sets a fixed limit instead.
+        """
         from byear.search.playlist import playlist
 
         where = Where(artist, genre, under, _several(exclude))
@@ -285,7 +291,9 @@ class Library:
             tracks=tracks,
             minutes=minutes,
             where=where,
-            **options,
+            per_artist=per_artist,
+            repeats=repeats,
+            sample_rate=sample_rate,
         )
 
     def sound_map(

@@ -1,0 +1,170 @@
+"""Puts each question of a truth to each method, through `Library`, and scores the answers."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from itertools import product
+from typing import Any
+
+from byear.errors import QueryError, UsageError
+from byear.evaluate import measures
+from byear.evaluate.measures import Estimate
+from byear.evaluate.truth import Question, Truth
+from byear.library import Library
+from byear.methods import choose, share_settings
+from byear.progress import Meter, Reporter
+from byear.results import Match
+
+DEFAULT = "default"
+SEARCHES = ("hum", "similar", "identify")
+MAX_RANK = 1000
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A published method and its settings, or `DEFAULT` for byear's own."""
+
+    method: str = DEFAULT
+    settings: Mapping[str, float] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return " ".join([self.method, *(f"{name}={value:g}" for name, value in self.settings.items())])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one method did on one question."""
+
+    question: Question
+    ranks: tuple[int, ...]
+    """Of the right answers, as far down as the largest k."""
+    values: Mapping[str, float]
+    seconds: float
+    error: str | None = None
+    """Why the method refused the query, which counts as a miss."""
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {
+            "query": str(self.question.query),
+            "rank": min(self.ranks, default=None),
+            "ranks": self.ranks,
+        }
+        return fields | {"seconds": round(self.seconds, 4)} | ({"error": self.error} if self.error else {})
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one method did on one group of questions."""
+
+    contender: Contender
+    group: str
+    measures: Mapping[str, Estimate]
+    seconds: float
+    """The median for a query, by the clock."""
+    outcomes: tuple[Outcome, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "method": self.contender.method,
+            "settings": dict(self.contender.settings),
+            "group": self.group,
+            "measures": {name: asdict(value) for name, value in self.measures.items()},
+            "seconds": round(self.seconds, 4),
+            "queries": [outcome.as_json() for outcome in self.outcomes],
+        }
+
+
+def contenders(methods: Sequence[str], **settings: Sequence[float]) -> list[Contender]:
+    """Each method with each combination of the values of the settings that it takes."""
+    given = {name: values for name, values in settings.items() if values}
+    taken = share_settings([m for m in methods if m != DEFAULT], {name: given[name][0] for name in given})
+    return [
+        Contender(method, dict(zip(taken.get(method, ()), values, strict=True)))
+        for method in dict.fromkeys(methods)
+        for values in product(*(dict.fromkeys(given[name]) for name in taken.get(method, ())))
+    ]
+
+
+def compare(
+    library: Library,
+    truth: Truth,
+    entries: Sequence[Contender] = (Contender(),),
+    *,
+    search: str | None = None,
+    at: Sequence[int] = (),
+    progress: Reporter | None = None,
+) -> list[Result]:
+    """A result for each group of questions and each contender, in that order.
+
+    `search` is "hum", "similar" or "identify": by default that of the methods, or else "similar" for labels
+    and "hum" for answers. Measures are taken `at` these ranks: by default 10 and 20 for labels, and 1, 5 and
+    10 for answers. Queries run one at a time, and what a method computes on first use isn't timed.
+    """
+    search = _search(truth, entries, search)
+    at = sorted(set(at or ((1, 5, 10) if truth.labelled is None else (10, 20))))
+    if not 1 <= at[0] <= at[-1] <= MAX_RANK:
+        raise UsageError(f"measures are taken at ranks from 1 to {MAX_RANK:,}.")
+    for entry in entries:
+        if entry.method != DEFAULT:
+            library.prepare(entry.method, **entry.settings)
+    groups = list(dict.fromkeys(question.group for question in truth.questions))
+    results = []
+    for entry in entries:
+        options = {} if entry.method == DEFAULT else {"method": entry.method, **entry.settings}
+        ask = partial(getattr(library, search), under=truth.under, **options)
+        meter, outcomes = Meter(progress, f"Scoring {entry}", len(truth.questions)), []
+        for question in truth.questions:
+            outcomes.append(_outcome(ask, truth, question, at))
+            meter.advance()
+        results += [_result(entry, g, [o for o in outcomes if o.question.group == g]) for g in groups]
+    return sorted(results, key=lambda result: groups.index(result.group))
+
+
+def _search(truth: Truth, entries: Sequence[Contender], search: str | None) -> str:
+    if search not in (None, *SEARCHES):
+        raise UsageError(f"there is no search {search!r}. Choose from {', '.join(SEARCHES)}.")
+    jobs = {choose(None, entry.method, entry.settings).job for entry in entries if entry.method != DEFAULT}
+    jobs |= {search} if search else set()
+    if len(jobs) > 1:
+        raise UsageError(f"these methods belong to different searches: {' and '.join(sorted(jobs))}.")
+    if truth.labelled is not None and jobs - {"similar"}:
+        raise UsageError("labels score only `similar`. Other searches need a CSV of queries and answers.")
+    return jobs.pop() if jobs else "hum" if truth.labelled is None else "similar"
+
+
+def _outcome(ask: Callable[..., list[Match]], truth: Truth, question: Question, at: Sequence[int]) -> Outcome:
+    depth = at[-1]
+    top, keys, error = depth + min(len(question.ignored), 2 * depth), [], None
+    while True:
+        began = time.perf_counter()
+        try:
+            matches = ask(question.query, top=top)
+        except QueryError as refusal:
+            matches, error = [], str(refusal)
+        seconds = time.perf_counter() - began
+        listed = dict.fromkeys(match.key for match in matches if match.key not in question.ignored)
+        keys = [key for key in listed if truth.labelled is None or key in truth.labelled]
+        if len(keys) >= depth or len(matches) < top:
+            break
+        top *= 2
+    ranks = tuple(rank for rank, key in enumerate(keys[:depth], 1) if key in question.right)
+    if truth.labelled is None:
+        values = {f"hit@{k}": measures.hit(ranks, k=k) for k in at}
+        values |= {f"mrr@{k}": measures.reciprocal_rank(ranks, k=k) for k in at if k > 1}
+    else:
+        relevant, values = len(question.right) - len(question.right & question.ignored), {}
+        for k in at:
+            p, r = measures.precision(ranks, k=k), measures.recall(ranks, k=k, relevant=relevant)
+            values |= {
+                f"precision@{k}": p,
+                f"recall@{k}": r,
+                f"f@{k}": measures.f_measure(precision=p, recall=r),
+            }
+    return Outcome(question, ranks, values, seconds, error)
+
+
+def _result(entry: Contender, group: str, outcomes: Sequence[Outcome]) -> Result:
+    estimates = {name: measures.estimate([o.values[name] for o in outcomes]) for name in outcomes[0].values}
+    return Result(entry, group, estimates, statistics.median(o.seconds for o in outcomes), tuple(outcomes))

@@ -8,11 +8,12 @@ import av
 import numpy as np
 import soxr
 
-from byear.arrays import FloatArray
+from byear.arrays import Array, FloatArray
 from byear.errors import QueryError, UnreadableError
 from byear.media.container import Source, open_audio, packets
 
 _BLOCK_SAMPLES = 1 << 16  # large enough to hide Python's overhead, small enough to stay in the cache
+_DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 _MIN_SAMPLE_RATE, _MAX_SAMPLE_RATE = 1_000, 12_000_000
 _MAX_AMPLITUDE = 1e5  # float files that hold 16-bit values are loud, not damaged
 
@@ -65,10 +66,10 @@ def resample(stream: Iterable[FloatArray], *, from_rate: int, to_rate: int) -> I
     yield resampler.flush()
 
 
-def downmix(channels: Iterable[FloatArray]) -> FloatArray:
-    """The mean of float32 channels, always finite. Of two that would cancel, one is inverted first."""
+def downmix(pcm: Iterable[Array]) -> FloatArray:
+    """The mean of float or integer channels, always finite. Of two that would cancel, one is inverted."""
     with np.errstate(all="ignore"):
-        channels = list(channels)
+        channels = [_as_float(channel) for channel in pcm]
         energies = [float(channel @ channel) for channel in channels]
         if not sum(energies) < _MAX_AMPLITUDE**2:
             channels = [np.where(np.abs(channel) <= _MAX_AMPLITUDE, channel, 0) for channel in channels]
@@ -82,11 +83,21 @@ def downmix(channels: Iterable[FloatArray]) -> FloatArray:
     return mono
 
 
-def _channels(frame: av.AudioFrame) -> Iterable[FloatArray]:
-    if frame.format.name == "fltp" and frame.layout.nb_channels <= 2:  # most codecs: no copy needed
-        return [np.frombuffer(plane, np.float32, frame.samples) for plane in frame.planes]  # type: ignore[call-overload]
-    (packed,) = av.AudioResampler(format="flt").resample(frame)
-    return list(np.ascontiguousarray(packed.to_ndarray().reshape(frame.samples, -1).T, np.float32))
+def _as_float(channel: Array) -> FloatArray:
+    samples = np.ascontiguousarray(channel, np.float32)
+    if channel.dtype.kind != "f":
+        samples *= np.float32(0.5 ** (8 * channel.itemsize - 1))
+        if channel.dtype.kind == "u":
+            samples -= 1
+    return samples
+
+
+def _channels(frame: av.AudioFrame) -> Iterable[Array]:
+    """Views of the frame's memory. `to_ndarray` would copy it, and an `AudioResampler` is slower still."""
+    dtype, count = _DTYPES[frame.format.packed.name], frame.layout.nb_channels
+    if frame.format.is_planar:
+        return [np.frombuffer(plane, dtype, frame.samples) for plane in frame.planes]
+    return list(np.frombuffer(frame.planes[0], dtype, frame.samples * count).reshape(-1, count).T)
 
 
 def _large_frames(source: Source) -> Iterator[av.AudioFrame]:

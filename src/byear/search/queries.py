@@ -165,10 +165,7 @@ def _array_blocks(samples: Array) -> Iterator[FloatArray]:
         )
     if not np.isfinite(channels).all():
         raise QueryError("it has samples that are NaN or infinite.")
-    middle, scale = 0.0, 1.0
-    if channels.dtype.kind != "f":  # PCM: 8-bit is unsigned, and a plain int array holds 16-bit values
-        scale = 2.0 ** (8 * min(channels.itemsize, 4) - 1) if channels.itemsize < 8 else 2.0**15
-        middle = scale if channels.dtype.kind == "u" else 0.0
+    if channels.dtype == np.int64:  # numpy's default, which says nothing of full scale
+        channels = channels / np.abs(channels).max(initial=1)
     for start in range(0, channels.shape[1] if channels.size else 0, _BLOCK_SAMPLES):
-        block = (channels[:, start : start + _BLOCK_SAMPLES] - middle) / scale
-        yield downmix(np.ascontiguousarray(block, np.float32))
+        yield downmix(channels[:, start : start + _BLOCK_SAMPLES])

@@ -94,7 +94,7 @@ def test_a_playlist_runs_from_its_seed_to_its_end_and_downloads(client, ids, mus
 
 def test_duplicates_put_the_lossless_copy_first(client, ids):
     (group,) = client.get("/api/duplicates").json()["groups"]
-    assert [copy["id"] for copy in group["copies"]] == [ids["oh-susanna"], ids["copy"]]
+    assert [copy["id"] for copy in group["tracks"]] == [ids["oh-susanna"], ids["copy"]]
 
 
 def test_the_map_puts_each_recording_beside_one_of_its_style(client):
@@ -159,7 +159,7 @@ def test_what_is_no_usable_sound_is_refused_with_its_cause(client, search):
 
 
 @pytest.mark.parametrize(
-    ("samples", "cause"), [(np.zeros(5 * RATE), "pitch"), (np.zeros(400 * RATE), "longer than the limit")]
+    ("samples", "cause"), [(np.zeros(5 * RATE), "no tune"), (np.zeros(400 * RATE), "longer than the limit")]
 )
 def test_a_silent_or_endless_hum_is_refused(client, samples, cause):
     answer = client.post("/api/hum", content=wav(samples))
@@ -185,7 +185,7 @@ def test_a_silent_or_endless_hum_is_refused(client, samples, cause):
         ("playlist", '{"seeds": [1], "minutes": NaN}', 422, "minutes"),
         ("playlist", '{"seeds": [1], "\\ud800": 1}', 422, "body"),
         ("playlist.m3u8", '{"tracks": [999]}', 404, "no track 999"),
-        ("tracks/{saints}/alignment", '{"pitch": [], "hop_seconds": 0.02}', 422, "pitch"),
+        ("tracks/{saints}/alignment", '{"pitch": [], "hop_seconds": 0.02}', 422, "no tune"),
         ("tracks/{saints}/alignment", '{"pitch": [NaN], "hop_seconds": 0.02}', 422, "pitch"),
         ("tracks/{saints}/alignment", '{"pitch": [60], "hop_seconds": 0}', 422, "hop_seconds"),
     ],

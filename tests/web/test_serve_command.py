@@ -6,16 +6,16 @@ import sys
 import httpx
 import pytest
 
+# A shell starts its background jobs, this test run perhaps among them, deaf to Ctrl-C.
+BYEAR = "import signal as s, byear.cli as c; s.signal(s.SIGINT, s.default_int_handler); c.main()"
+
 
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C as a signal")
 @pytest.mark.parametrize("arguments", [[], ["--host", "0.0.0.0"]], ids=["loopback", "network"])
 def test_serve_prints_its_link_answers_there_and_stops_quietly(tmp_path, arguments):
-    command = [sys.executable, "-m", "byear", "serve", "--port", "0", "--library", tmp_path, *arguments]
+    command = [sys.executable, "-c", BYEAR, "serve", "--port", "0", "--library", tmp_path, *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    # A shell's background jobs, this test run perhaps among them, are started deaf to Ctrl-C.
-    with subprocess.Popen(
-        command, **pipes, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as server:
+    with subprocess.Popen(command, **pipes) as server:
         try:
             link = httpx.URL(server.stdout.readline().strip())
             page = httpx.get(

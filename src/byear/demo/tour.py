@@ -74,10 +74,10 @@ class Tour:
 
     def _playlist(self, style: str) -> Trial:
         names = RECORDINGS[style]
-        tracks = self._library.playlist([self._music[COPY]], tracks=len(names))
+        tracks = self._library.playlist([self._music[COPY]], tracks=len(names), per_artist=len(names))
         return Trial(
             f"A playlist that stays with the {style}, and plays no recording twice",
-            ("playlist", TUNES[COPY].title, "--tracks", str(len(names))),
+            ("playlist", TUNES[COPY].title, "--tracks", str(len(names)), "--per-artist", str(len(names))),
             _any_order(TUNES[name].title for name in names),
             _any_order(track.title for track in tracks),
         )

@@ -12,6 +12,7 @@ import av
 import numpy as np
 
 from byear.arrays import Notes
+from byear.errors import UnreadableError
 from byear.media import synth
 from byear.media.container import open_audio, packets
 
@@ -67,9 +68,10 @@ def synthesised(notes: Notes) -> Wav:
 
 def decoded(path: Path, *, seconds: float) -> Wav:
     """The first `seconds` of a recording, in stereo."""
-    with open_audio(path) as (_, stream):
-        sample_rate = min(stream.codec_context.sample_rate or _HIGHEST_RATE, _HIGHEST_RATE)
-    return Wav(sample_rate, 2, round(seconds * sample_rate), partial(_stereo, path, sample_rate))
+    for _, frame in _frames(path, 0):
+        sample_rate = min(frame.sample_rate, _HIGHEST_RATE)
+        return Wav(sample_rate, 2, round(seconds * sample_rate), partial(_stereo, path, sample_rate))
+    raise UnreadableError("none of its sound can be decoded.")
 
 
 def _stereo(path: Path, sample_rate: int, first: int) -> Iterator[bytes]:

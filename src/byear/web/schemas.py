@@ -142,9 +142,9 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Group:
-    """Files of one recording. The first copy is the best, for `reason`."""
+    """Files of one recording. The first of `tracks` is the best, for `reason`."""
 
-    copies: list[Track]
+    tracks: list[Track]
     excerpts: list[Excerpt]
     reason: str
 

@@ -89,7 +89,7 @@ async def duplicates(library: TheLibrary, where: Filters, run: Searcher) -> sche
     return schemas.Duplicates(
         [
             schemas.Group(
-                [schemas.Track.of(copy) for copy in group.copies],
+                [schemas.Track.of(copy) for copy in group.tracks],
                 [schemas.Excerpt(schemas.Track.of(part.track), part.start) for part in group.excerpts],
                 group.reason,
             )
@@ -103,7 +103,7 @@ async def sound_map(
     library: TheLibrary,
     where: Filters,
     run: Searcher,
-    limit: Annotated[int, Query(ge=1, le=10_000, description="A larger library is sampled.")] = 3000,
+    limit: Annotated[int, Query(ge=1, le=5000, description="A larger library is sampled.")] = 2000,
 ) -> schemas.Map:
     """The recordings, placed in a square by their sound."""
     points = await run(lambda: library.sound_map(**where, limit=limit))

@@ -20,7 +20,7 @@ function copy(track, tag, kind = "") {
   return element;
 }
 
-const group = ({ copies: [best, ...others], excerpts, reason }) =>
+const group = ({ tracks: [best, ...others], excerpts, reason }) =>
   h(
     "div.card.group",
     {},
@@ -46,7 +46,7 @@ export function duplicatesView(signal) {
   load(body, "Comparing your recordings", async () => {
     const { groups } = await get("duplicates", {}, signal);
     if (!groups.length) return notice("check", "No duplicates", "You have each recording only once.");
-    const spare = groups.flatMap(({ copies }) => copies.slice(1)).reduce((sum, track) => sum + track.size, 0);
+    const spare = groups.flatMap(({ tracks }) => tracks.slice(1)).reduce((sum, track) => sum + track.size, 0);
     const found = dotted(count(groups.length, "recording"), spare && `${bytes(spare)} in lesser copies`);
     show(summary, `${found}. byear never deletes a file.`);
     return paged(groups);

@@ -115,6 +115,13 @@ def voiced_as(notes: Notes, *, part: int, program: int, velocity: float) -> Note
     return notes
 
 
+def transposed(notes: Notes, *, near: float) -> Notes:
+    """`notes` in the octave that brings their median closest to `near`."""
+    notes = notes.copy()
+    notes["pitch"] = notes["pitch"] + 12.0 * round((near - np.median(notes["pitch"])) / 12)
+    return notes
+
+
 def legato(melody: Notes, *, share: float) -> Notes:
     """One note at a time, each held for `share` of the way to the next, but for the rests between phrases."""
     notes = melody[np.diff(melody["start_seconds"], append=np.inf) > 0.03]

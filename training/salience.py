@@ -11,13 +11,15 @@ import time
 from pathlib import Path
 
 import numpy as np
+import onnx
 import salience_stems
 import torch
-from salience_mixes import FRAMES, Mixer
+from onnxruntime.quantization import CalibrationDataReader, QuantType, quant_pre_process, quantize_static
+from salience_mixes import Mixer
 from salience_network import BIN_PITCH, BINS, Harmonics, Network, Shipped, with_silence
 from torch import Tensor
 
-from byear.melody.salience import LONG_WINDOW, SHORT_WINDOW, spectrograms
+from byear.melody.salience import spectrograms
 
 MODEL = Path(__file__).parent.parent / "src/byear/models/salience.onnx"
 BATCH = 8
@@ -44,22 +46,21 @@ def loss_of(probability: Tensor, pitch: Tensor, sure: Tensor) -> Tensor:
     return -((exact + folded) / 2 * sure).mean()
 
 
-def train(network: Network, stems: Path, checkpoint: Path, *, steps: int, seed: int) -> None:
+def train(network: Network, mixer: Mixer, checkpoint: Path, *, steps: int) -> None:
     # Muon takes matrices, so it is given a flat view of each hidden convolution's weights.
     hidden = [p for name, p in network.named_parameters() if p.ndim == 4 and not name.startswith("last")]
     flat = [p.detach().view(len(p), -1) for p in hidden]
     rest = [p for p in network.parameters() if not any(p is weights for weights in hidden)]
-    optimisers = [torch.optim.Muon(flat, weight_decay=0.02), torch.optim.AdamW(rest, betas=(0.9, 0.98))]
+    optimisers = [torch.optim.Muon(flat, weight_decay=0.03), torch.optim.AdamW(rest, betas=(0.9, 0.98))]
     parts, first = [network, *optimisers], 0
     if checkpoint.exists():
         first, *states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    mixer, seen = Mixer(stems, np.random.default_rng([seed, first])), []
-    harmonics = Harmonics(torch.bfloat16)
+    harmonics, seen = Harmonics(torch.bfloat16), []
     for step in range(first + 1, steps + 1):
-        pace = min(step / 50, 1, (1 - step / steps) / 0.6 + 0.01)
-        for optimiser, rate in zip(optimisers, (0.012, 0.003), strict=True):
+        pace = min(step / 50, 1, (1 - step / steps) / 0.8 + 0.01)
+        for optimiser, rate in zip(optimisers, (0.008, 0.003), strict=True):
             optimiser.param_groups[0]["lr"] = rate * pace
         long, short, pitch, sure = batch(mixer)
         heard = harmonics(long, short).contiguous(memory_format=torch.channels_last)
@@ -83,16 +84,46 @@ def train(network: Network, stems: Path, checkpoint: Path, *, steps: int, seed: 
             torch.save([step, *(part.state_dict() for part in parts)], checkpoint)
 
 
-def export(network: Network, path: Path) -> None:
-    inputs = tuple(torch.ones(1, FRAMES, window // 2 + 1) for window in (LONG_WINDOW, SHORT_WINDOW))
+class Calibration(CalibrationDataReader):
+    """Some training mixes, from which the range of each layer is measured."""
+
+    def __init__(self, mixer: Mixer) -> None:
+        self._batches = (batch(mixer) for _ in range(6))
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        mixes = next(self._batches, None)
+        return mixes and {"long": mixes[0].numpy(), "short": mixes[1].numpy()}
+
+
+def export(network: Network, mixer: Mixer, work: Path, out: Path) -> None:
+    """Write the model with 8-bit layers, which run over twice as fast."""
+    traced = work / "salience-float.onnx"
     torch.onnx.export(
         Shipped(network).eval(),
-        inputs,
-        path,
+        batch(mixer)[:2],
+        traced,
         input_names=["long", "short"],
         output_names=["probability"],
-        dynamic_axes={name: {1: "frames"} for name in ("long", "short", "probability")},
+        dynamic_axes={name: {0: "batch", 1: "frames"} for name in ("long", "short", "probability")},
         dynamo=False,
+    )
+    quant_pre_process(traced, traced, skip_symbolic_shape=True)
+    layers = ("Conv", "Relu", "Add", "MatMul", "MaxPool", "Reshape", "Transpose")
+    quantised = [
+        node.name
+        for node in onnx.load(traced).graph.node
+        if (node.name.startswith("/network") and node.op_type in layers)
+        or (node.name.startswith("/harmonics") and node.op_type in ("Gather", "Reshape"))
+    ]
+    quantize_static(
+        traced,
+        out,
+        Calibration(mixer),
+        nodes_to_quantize=quantised,
+        activation_type=QuantType.QUInt8,
+        per_channel=True,
+        reduce_range=True,  # 7-bit weights: full ones overflow on x86 processors without VNNI
+        extra_options={"ForceQuantizeNoInputCheck": True},
     )
 
 
@@ -102,7 +133,7 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("--steps", type=int, default=13000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=MODEL)
     args = parser.parse_args()
@@ -110,9 +141,9 @@ def main() -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
     salience_stems.build(args.data, args.work / "debs", args.work / "stems", args.seed)
-    network = Network()
-    train(network, args.work / "stems", args.work / "salience.pt", steps=args.steps, seed=args.seed)
-    export(network, args.out)
+    network, mixer = Network(), Mixer(args.work / "stems", np.random.default_rng([args.seed, 0]))
+    train(network, mixer, args.work / "salience.pt", steps=args.steps)
+    export(network, mixer, args.work, args.out)
 
 
 if __name__ == "__main__":

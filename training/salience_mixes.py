@@ -59,6 +59,10 @@ class Mixer:
         pitch = np.where(pitch > 0, pitch + shift, 0)
         if name == "voice":
             lead = self._produced(lead, piece, start, shift)
+        elif rng.random() < 0.3:
+            # A player's vibrato, which SoundFonts mostly lack, as a delay that swings.
+            swing = np.sin(np.arange(_LENGTH) * (2 * np.pi * rng.uniform(4.5, 7) / SAMPLE_RATE))
+            lead = _delayed(lead, swing * rng.uniform(1, 5))
         if backing_kind == "own":
             backing = _played(piece["backing"], start, shift)
         else:
@@ -71,7 +75,7 @@ class Mixer:
             )
 
         lead, backing = self._filtered(lead, self._wet), self._filtered(backing, self._dry)
-        lead_db = rng.normal(-1.5, 4) if name == "voice" else rng.normal(2 if backing_kind == "own" else 3, 3)
+        lead_db = rng.normal(-2, 4) if name == "voice" else rng.normal(2 if backing_kind == "own" else 3, 3)
         lead_db += 30 * (rng.random() < 0.03)
         gain = 10 ** (lead_db / 20) * np.sqrt(np.mean(pitch > 0)) * _loudness(backing) / _loudness(lead)
         samples = irfft(lead * np.float32(gain) + backing)[:_LENGTH]
@@ -102,8 +106,7 @@ class Mixer:
         if rng.random() < 0.25:
             # A second take: the same one, early or late by an amount that wanders.
             lag = np.interp(np.arange(_LENGTH), np.linspace(0, _LENGTH, 22), rng.normal(0, 22, 22) + 150)
-            double = np.interp(np.arange(_LENGTH) - lag, np.arange(_LENGTH), voice)
-            voice = voice + (double * rng.uniform(0.4, 1)).astype(np.float32)
+            voice = voice + _delayed(voice, lag) * np.float32(rng.uniform(0.4, 1))
         if "harmony" in piece and rng.random() < 0.25:
             harmony = _played(piece["harmony"], max(start + rng.integers(-200, 200), 0), shift)
             voice = voice + harmony * np.float32(rng.uniform(0.2, 0.7))
@@ -139,6 +142,10 @@ def _played(stem: FloatArray, start: int, shift: float) -> FloatArray:
     source = stem[start : start + int(_LENGTH * speed) + 2].astype(np.float32) / 32768
     played = soxr.resample(source, SAMPLE_RATE * speed, SAMPLE_RATE, quality="LQ")[:_LENGTH]
     return np.pad(played, (0, _LENGTH - len(played)))
+
+
+def _delayed(samples: FloatArray, lag: FloatArray) -> FloatArray:
+    return np.interp(np.arange(_LENGTH) - lag, np.arange(_LENGTH), samples).astype(np.float32)
 
 
 def _loudness(spectrum: FloatArray) -> float:

@@ -79,8 +79,10 @@ class Context(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         near = self.near(x).relu()
-        others = self.across.to(near.dtype) @ near
-        return x + self.back(near + others) + self.rivals(functional.max_pool2d(near, (SEMITONES, 1)))
+        by_pitch = near.permute(0, 2, 3, 1).reshape(near.shape[0], SEMITONES, -1)
+        mixed = (self.across + torch.eye(SEMITONES)).to(near.dtype).expand(near.shape[0], -1, -1) @ by_pitch
+        mixed = mixed.view(near.shape[0], SEMITONES, -1, _COARSE).permute(0, 3, 1, 2)
+        return x + self.back(mixed) + self.rivals(functional.max_pool2d(near, (SEMITONES, 1)))
 
 
 class Network(nn.Module):
@@ -93,7 +95,7 @@ class Network(nn.Module):
         self.down = nn.Conv2d(_FINE, _COARSE, (1, 4), stride=(1, 4))
         self.height = nn.Parameter(torch.zeros(_COARSE, SEMITONES, 1))
         self.context = nn.Sequential(Context(1), Context(2), Context(4))
-        self.up = nn.Conv2d(_COARSE, _FINE, 1)
+        self.up = nn.Conv2d(_COARSE, 4 * _FINE, 1)
         self.join = nn.Conv2d(_FINE, _LAST, 3, padding=1)
         self.last = nn.Conv2d(_LAST, BINS_PER_SEMITONE, 1)
         nn.init.constant_(self.last.bias, -4)
@@ -102,7 +104,8 @@ class Network(nn.Module):
         fine = self.fine(self.first(harmonics).relu()).relu()
         coarse = self.down(fine)
         coarse = self.up(self.context(coarse + self.height.to(coarse.dtype)))
-        joined = self.join((fine + functional.interpolate(coarse, scale_factor=(1, 4))).relu()).relu()
+        spread = coarse.permute(0, 2, 3, 1).reshape(coarse.shape[0], SEMITONES, -1, _FINE).permute(0, 3, 1, 2)
+        joined = self.join((fine + spread).relu()).relu()
         return self.last(joined).permute(0, 3, 2, 1).flatten(2)
 
 

@@ -24,6 +24,7 @@ PITCH_RATE = 50
 _STEP = SAMPLE_RATE // PITCH_RATE
 _SONG_SECONDS = 20
 _GAME_SECONDS = 50
+_SOLO_PROGRAMS = (0, 0, 0, 1, 4, 6, 24, 25, 46, 48)
 _ENVELOPE_HZ = np.arange(0, SAMPLE_RATE // 2 + 1, 25)
 
 Stems = dict[str, FloatArray]
@@ -103,22 +104,25 @@ def _pop(songs: Path, karaoke: list[Stems], rng: np.random.Generator) -> Iterato
         song = rendering.excerpt(path, seconds=_SONG_SECONDS, rng=rng)
         player, singer = players[int(rng.random() < 0.3)], singers[rng.integers(len(singers))]
         melody = rendering.legato(song.melody, share=rng.uniform(0.85, 1))
-        lead = _transposed(melody, near=rng.uniform(58, 80))
-        lead = rendering.voiced_as(lead, part=0, program=rng.choice(rendering.LEADS), velocity=100)
-        sung = _as_sung(_transposed(melody, near=singer.median_pitch + rng.uniform(-1, 6)), rng)
+        if rng.random() < 0.18:
+            # One instrument plays both the tune and what lies under it.
+            program, near = rng.choice(_SOLO_PROGRAMS), rng.uniform(68, 80)
+            backing = rendering.voiced_as(song.piano, part=0, program=program, velocity=85)
+            backing["end_seconds"] += rng.uniform(0, 0.6)
+        else:
+            program, near = rng.choice(rendering.LEADS), rng.uniform(58, 80)
+            backing = rendering.band(song, rng)
+        lead = rendering.voiced_as(
+            rendering.transposed(melody, near=near), part=0, program=program, velocity=100
+        )
+        sung = _as_sung(rendering.transposed(melody, near=singer.median_pitch + rng.uniform(-1, 6)), rng)
         yield {
-            "backing": player.play(rendering.band(song, rng), seconds=_SONG_SECONDS, sample_rate=SAMPLE_RATE),
+            "backing": player.play(backing, seconds=_SONG_SECONDS, sample_rate=SAMPLE_RATE),
             "lead": player.play(lead, seconds=_SONG_SECONDS, sample_rate=SAMPLE_RATE),
             "lead_pitch": _as_written(lead),
             "voice": sing(sung, singer.syllables(sung, rng), rng),
             "voice_pitch": sung,
         }
-
-
-def _transposed(notes: Notes, *, near: float) -> Notes:
-    notes = notes.copy()
-    notes["pitch"] = notes["pitch"] + 12.0 * round((near - np.median(notes["pitch"])) / 12)
-    return notes
 
 
 def _as_written(notes: Notes) -> FloatArray:

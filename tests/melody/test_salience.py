@@ -58,7 +58,7 @@ def test_silence_and_noise_have_no_melody(level):
 
 
 def test_the_result_does_not_depend_on_where_blocks_end():
-    samples = np.tile(song(), 9)
+    samples = np.tile(song(), 13)
     analyser = SalienceAnalyser()
     for block in np.split(samples, np.sort(np.random.default_rng(0).integers(len(samples), size=40))):
         analyser.feed(block)
@@ -66,7 +66,7 @@ def test_the_result_does_not_depend_on_where_blocks_end():
 
 
 def test_a_long_recording_has_no_seams():
-    repeats = melody_salience(np.tile(song(), 11)).weight[:, 0].reshape(11, -1)[1:-1]
+    repeats = melody_salience(np.tile(song(), 14)).weight[:, 0].reshape(14, -1)[1:-1]
     assert np.ptp(repeats, axis=0).max() < 1e-3
 
 

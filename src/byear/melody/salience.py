@@ -26,7 +26,7 @@ BINS_PER_SEMITONE = 3
 LONG_WINDOW, SHORT_WINDOW = 1024, 512
 CONTEXT_FRAMES = 48
 """How far the network looks each way. It and `_CHUNK_FRAMES` are multiples of the network's stride, 4."""
-_CHUNK_FRAMES = 800
+_CHUNK_FRAMES = 1200
 
 _LONG_TAPER = np.hanning(LONG_WINDOW).astype(np.float32)
 _SHORT_TAPER = (np.hanning(SHORT_WINDOW) ** 1.5).astype(np.float32)

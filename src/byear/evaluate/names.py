@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from byear.catalog.names import real_path
+from byear.catalog.names import real_path, tidy
 from byear.errors import QueryError
 from byear.results import Track
 
 
 def plain(text: str) -> str:
     """Text in the one form in which names and labels are compared."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("\\", "/").split())
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().replace("\\", "/").split())
 
 
 class TrackNames:

@@ -1,7 +1,7 @@
 """What is right: queries with their answers, or tracks with their labels, matched to the library."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -166,14 +166,17 @@ def _from_labels(labelled: Sequence[_Labelled], keep_artist: bool, notes: list[s
         labels: frozenset().union(*(members[label] for label in labels))
         for labels in set(map(frozenset, labels_of.values()))
     }
-    asked = [
-        Question(each.track.path, alike[frozenset(labels_of[key])], own.get(each.artist, frozenset({key})))
-        for key, each in sorted(sounds.items(), key=lambda item: item[1].track.path)
+    questions, lonely = [], Counter[str]()
+    for key, each in sorted(sounds.items(), key=lambda item: item[1].track.path):
+        right, ignored = alike[frozenset(labels_of[key])], own.get(each.artist, frozenset({key}))
+        if right <= ignored:
+            lonely[each.label] += 1
+        else:
+            questions.append(Question(each.track.path, right, ignored))
+    others = "track" if keep_artist else "artist (see --keep-artist)"
+    notes += [
+        f"No other {others} has the label {label!r}. Queries left out: {n}." for label, n in lonely.items()
     ]
-    questions = tuple(question for question in asked if not question.right <= question.ignored)
-    if lonely := len(asked) - len(questions):
-        others = "no other track" if keep_artist else "no other artist (see --keep-artist)"
-        notes.append(f"Tracks that share their label with {others} aren't used as queries: {lonely}.")
     paths = [each.track.path for each in recordings]
     under = Path(os.path.commonpath(paths)) if len({path.anchor for path in paths}) == 1 else None
-    return Truth(questions, tuple(notes), frozenset(sounds), under)
+    return Truth(tuple(questions), tuple(notes), frozenset(sounds), under)

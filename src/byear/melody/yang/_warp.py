@@ -26,9 +26,8 @@ def _city_block(_context: Any, a: Any, i: Any, b: Any, j: Any, width: Any) -> An
         narrow, wide = ir.VectorType(ir.IntType(8), size), ir.VectorType(ir.IntType(32), size)
 
         def row(kind: Any, array: Any, place: Any) -> Any:
-            rows = builder.bitcast(
-                context.make_array(kind)(context, builder, array).data, narrow.as_pointer()
-            )
+            data = context.make_array(kind)(context, builder, array).data
+            rows = builder.bitcast(data, narrow.as_pointer())
             return builder.zext(builder.load(builder.gep(rows, [place]), align=1), wide)
 
         gaps = builder.sub(row(a, *values[:2]), row(b, *values[2:4]))
@@ -62,7 +61,7 @@ def best_paths(query: Array, codes: Array, spans: IntArray) -> IntArray:
     """
     rows = len(query)
     paths = np.full((len(spans), 2), FAR)
-    costs, table = np.empty((rows, _BLOCK + 2), np.int32), np.empty((rows, _BLOCK + 2), np.int32)
+    costs, table = np.empty((rows, _BLOCK), np.int32), np.empty((rows, _BLOCK + 2), np.int32)
     for span in range(len(spans)):
         table[:, :2] = FAR
         for first in range(spans[span, 0], spans[span, 1], _BLOCK):
@@ -71,15 +70,10 @@ def best_paths(query: Array, codes: Array, spans: IntArray) -> IntArray:
             for j in range(count):
                 table[0, j + 2] = costs[0, j]
             for i in range(1, rows):
-                cost, held, now, before, earlier = (
-                    costs[i],
-                    costs[i - 1],
-                    table[i],
-                    table[i - 1],
-                    table[max(i - 2, 0)],
-                )
+                cost, held = costs[i], costs[i - 1]
+                now, before, earlier = table[i], table[i - 1], table[max(i - 2, 0)]
                 for j in range(count):
-                    stay = np.int32(held[j] + earlier[j + 1]) if i > 1 else held[j]
+                    stay = np.int32(held[j] + min(earlier[j + 1], earlier[j])) if i > 1 else held[j]
                     now[j + 2] = cost[j] + min(before[j + 1], before[j], stay)
             for j in range(count):
                 if table[rows - 1, j + 2] < paths[span, 0]:
@@ -93,7 +87,7 @@ def best_paths(query: Array, codes: Array, spans: IntArray) -> IntArray:
 def agreeing(query: Array, classes: Array, spans: IntArray, votes_needed: int, slack: int) -> IntArray:
     """Rows of (first, stop, span): the passages of each span with enough of the query's classes, merged."""
     rows, count = len(query), 0
-    passages = np.empty((len(classes) // rows + len(spans), 3), np.int64)
+    passages = np.empty((np.abs(spans[:, 1] - spans[:, 0]).sum() // rows + len(spans), 3), np.int64)
     votes = np.empty(_BLOCK, np.int16)
     for span in range(len(spans)):
         start, stop = spans[span]

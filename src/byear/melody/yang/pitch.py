@@ -71,7 +71,7 @@ def fundamental_hz(amplitudes: FloatArray) -> FloatArray:
     return np.asarray(candidates[np.arange(len(candidates)), confidence.argmax(axis=1)])
 
 
-def pitch_sequence(samples: FloatArray, *, clearance: float = 6) -> Contour:
+def pitch_sequence(samples: FloatArray, *, clearance: float = 8) -> Contour:
     """Steps 1 and 2 together, for a passage whose noise is steady.
 
     A frame has no pitch where its peak is faint beside the passage's loud ones, or under `clearance` times

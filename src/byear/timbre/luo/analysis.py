@@ -77,4 +77,4 @@ def kind(clusters: int) -> Kind:
     if clusters not in CLUSTERS:
         raise UsageError(f"Luo et al.'s method takes 16, 32 or 64 clusters, not {clusters}.")
     listen = partial(_Listener, clusters=int(clusters))
-    return Kind(f"luo-{clusters:g}", 1, SAMPLE_RATE, listen, needs_seconds=_needs_seconds)
+    return Kind(f"luo-{clusters:g}", 2, SAMPLE_RATE, listen, needs_seconds=_needs_seconds)

@@ -9,8 +9,8 @@ from byear.errors import UsageError
 
 SHRINK_FRAMES = 100
 """A covariance is pulled toward the track's pooled one with the weight of so many frames."""
-LEAST_VARIANCE = 1e-3
-"""Added to every variance, so that silence and a steady tone have a density."""
+LEAST_VARIANCE = 0.03
+"""Added to every variance: about that of steady noise, so that silence or a held tone is no spike."""
 _SPLIT = 0.1
 _SETTLED = 1e-3
 _MAX_ITERATIONS = 100

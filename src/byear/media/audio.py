@@ -15,6 +15,7 @@ from byear.media.container import Source, open_audio, packets
 _BLOCK_SAMPLES = 1 << 16  # large enough to hide Python's overhead, small enough to stay in the cache
 _DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 _MIN_SAMPLE_RATE, _MAX_SAMPLE_RATE = 1_000, 12_000_000
+_CANCELLING = 0.98  # any less, and wide stereo would be mixed differently wherever the blocks fall
 _MAX_AMPLITUDE = 1e5  # float files that hold 16-bit values are loud, not damaged
 
 
@@ -77,7 +78,7 @@ def downmix(pcm: Iterable[Array]) -> FloatArray:
     first, *others = channels
     if not others:
         return np.array(first)
-    cancels = len(others) == 1 and float(first @ others[0]) < -0.4 * sum(energies)
+    cancels = len(others) == 1 and float(first @ others[0]) < -_CANCELLING * sum(energies) / 2
     mono = first - others[0] if cancels else sum(others, first)
     mono *= np.float32(1 / len(channels))
     return mono

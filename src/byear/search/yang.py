@@ -126,7 +126,8 @@ def _build(system: System, batch: Sequence[bytes]) -> Table:
 def _train(collection: Collection, method: str, classes: int, segment_seconds: float) -> bytes | None:
     """A network trained on a sample of the library; None while the library has no melody."""
     keys = collection.sounds.inventory(KIND)[0][:_TRAINING_TRACKS]  # hashes, so the first are a fair sample
-    tracks = [copies[0] for _, copies in sorted(collection.tracks_of(keys.tolist()).items())]
+    files = sorted(collection.files.with_keys(keys.tolist()), key=lambda track: (track.key, track.path))
+    tracks = {track.key: track for track in files}.values()
     stored = {track: features for track in tracks if (features := collection.features(KIND, track.key))}
     if not stored:
         return None

@@ -198,7 +198,7 @@ def solve_nearest(
         bounds[track] = lower_bound(supplies[track], demand, costs[track], best[-1], prices[track])
     distances = np.full(tracks, FAR)
     for _ in range(tracks):
-        track = bounds.argmin()
+        track = int(bounds.argmin())
         if bounds[track] > best[-1] * _MARGIN + 1e-9:
             break
         bounds[track] = 2 * FAR

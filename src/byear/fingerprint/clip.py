@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byear.arrays import FloatArray, IntArray
-from byear.fingerprint.peaks import LAG_FRAMES, WINDOW, find_peaks, rises, spectrogram
+from byear.fingerprint.peaks import AUDIBILITY, LAG_FRAMES, WINDOW, find_peaks, rises, spectrogram
 from byear.fingerprint.record import BINS, HOP, RANKS, SAMPLE_RATE
 from byear.fingerprint.table import pair_hashes
 from byear.kernels import kernel
@@ -28,6 +28,10 @@ class Clip(NamedTuple):
     """Shape (BINS, ticks): how much each point looks like a peak. Each bin's mean is 0."""
     variance: FloatArray
     """Of each bin's evidence; about 1."""
+    levels: FloatArray
+    """Shape (ticks, BINS): magnitudes, weighted as they are when peaks are ranked."""
+    ceilings: FloatArray
+    """Each bin's highest level."""
 
 
 def prepare_clip(samples: FloatArray) -> Clip:
@@ -39,8 +43,8 @@ def prepare_clip(samples: FloatArray) -> Clip:
         hashes, frames = pair_hashes(find_peaks(magnitudes[phase::2].copy()), ranks=RANKS)
         pairs.append(hashes.astype(np.int64) << 16 | 2 * frames + phase)
     ordered = np.sort(np.concatenate(pairs))
-    evidence = _evidence(magnitudes)
-    return Clip(ordered >> 16, ordered & 0xFFFF, evidence, evidence.var(axis=1))
+    evidence, levels = _evidence(magnitudes), magnitudes * AUDIBILITY
+    return Clip(ordered >> 16, ordered & 0xFFFF, evidence, evidence.var(axis=1), levels, levels.max(axis=0))
 
 
 def _evidence(magnitudes: FloatArray) -> FloatArray:

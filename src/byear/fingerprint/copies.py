@@ -5,6 +5,7 @@ them has fails that where it sounds, however alike they are elsewhere.
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,18 @@ from byear.arrays import BoolArray, IntArray
 from byear.fingerprint.record import BLOCK_FRAMES, FRAME_SECONDS, Peaks, loudness_db, unpack
 from byear.fingerprint.suspects import find_suspects
 
-_AUDIBLE_DB = 30  # below a recording's loud passages: what is quieter may have been trimmed as silence
+# Below a recording's loud passages. What is under the first may have been trimmed as silence; the second
+# is further down, so that a tail which hovers about the first doesn't make two copies differ in length.
+_AUDIBLE_DB, _FAINT_DB = 28, 36
 _SLACK_FRAMES = round(1.5 / FRAME_SECONDS)
 _MIN_FRAMES = round(4 / FRAME_SECONDS)
 _EDGE_FRAMES = 2 * BLOCK_FRAMES  # a cut makes peaks of its own
-_STRONG_RANKS = 3
-_RUN_PEAKS = 24
-_LEAST_IN_A_RUN, _LEAST_IN_ALL = 0.6, 0.85
+_STRONG_RANKS = 4  # 8 peaks a second
+_MIN_PEAKS = 16
+_LEAST_SHARED = {32: 0.65, 96: 0.82, 480: 0.91}  # of any so many strong peaks in a row
+_NEAR = 2  # frames and bins
+_NEARLY_ALL, _MAX_DRIFT_DB, _MAX_CLIPPED_DB = 0.985, 0.1, 0.2
+_SMOOTHING = np.hanning(26)[1:-1]  # in blocks
 
 
 class Placement(NamedTuple):
@@ -31,34 +37,51 @@ class Placement(NamedTuple):
     """Whether it has all that can be heard of the other."""
 
 
-class _Sound(NamedTuple):
-    peaks: Peaks
-    audible: BoolArray
-    """For each block."""
-    first: int
-    last: int
-    """The frames that enclose what is audible."""
-
-    @classmethod
-    def of(cls, words: IntArray) -> "_Sound":
+class _Sound:
+    def __init__(self, words: IntArray) -> None:
+        self.words = words
         levels = loudness_db(words)
-        loud = np.percentile(levels[levels > levels.max() - 60], 90)
-        audible = levels > loud - _AUDIBLE_DB
-        first, last = np.flatnonzero(audible)[[0, -1]].tolist()
-        return cls(unpack(words), audible, first * BLOCK_FRAMES, (last + 1) * BLOCK_FRAMES)
+        levels -= np.percentile(levels[levels > levels.max() - 60], 90)
+        self.levels, self.audible_blocks = levels, levels > -_AUDIBLE_DB
+        self.audible, self.faint = _extent(self.audible_blocks), _extent(levels > -_FAINT_DB)
+
+    @cached_property
+    def peaks(self) -> Peaks:
+        return unpack(self.words)
+
+    def fits_in(self, other: "_Sound", offset: int) -> bool:
+        first, last = self.audible + offset
+        return bool(first >= other.faint[0] - _SLACK_FRAMES and last <= other.faint[1] + _SLACK_FRAMES)
+
+    def shared_with(self, other: "_Sound", offset: int, first: int, last: int) -> BoolArray:
+        """For each strong peak between two of this sound's frames, whether `other` has any peak beside it."""
+        frames, bins, ranks = _between(self.peaks, first, last)
+        judged = (ranks < _STRONG_RANKS) & self.audible_blocks[frames // BLOCK_FRAMES]
+        there = _between(other.peaks, first + offset - _NEAR, last + offset + _NEAR)
+        points = np.append(there.frames.astype(np.int64) << 9 | there.bins, np.iinfo(np.int64).max)
+        lowest = (frames[judged] + offset + np.arange(-_NEAR, _NEAR + 1)[:, None] << 9) + bins[judged] - _NEAR
+        return np.asarray((points[np.searchsorted(points, lowest)] <= lowest + 2 * _NEAR).any(axis=0))
+
+    def drift_db(self, other: "_Sound", offset: int) -> float:
+        """How far the two sounds' loudness typically differs, gain aside, taken over a few seconds."""
+        own, theirs = (
+            10 * np.log10(np.convolve(10 ** (sound.levels / 10), _SMOOTHING, "valid"))
+            for sound in (self, other)
+        )
+        places = np.arange(len(own)) + offset / BLOCK_FRAMES
+        compared = (own > own.max() - 20) & (places >= 0) & (places <= len(theirs) - 1)
+        if not compared.any():
+            return 0
+        gaps = own[compared] - np.interp(places[compared], np.arange(len(theirs)), theirs)
+        return float(np.abs(gaps - np.median(gaps)).mean())
 
 
 def place(part: IntArray, other: IntArray, offsets: Iterable[int]) -> Placement | None:
     """How all that is audible of `part` lies within `other` at one of these offsets in frames, if it does."""
-    inner, outer = _Sound.of(part), _Sound.of(other)
+    inner, outer = _Sound(part), _Sound(other)
     for offset in offsets:
-        early, late = inner.first + offset - outer.first, outer.last - inner.last - offset
-        first, last = max(inner.first + offset, outer.first), min(inner.last + offset, outer.last)
-        if min(early, late) >= -_SLACK_FRAMES and last - first >= _MIN_FRAMES:
-            first, last = first + _EDGE_FRAMES, last - _EDGE_FRAMES
-            there = _shared(inner, outer, offset, first - offset, last - offset)
-            if _throughout(there) and _throughout(_shared(outer, inner, -offset, first, last)):
-                return Placement(offset * FRAME_SECONDS, max(early, late) <= _SLACK_FRAMES)
+        if inner.fits_in(outer, offset) and _agree(inner, outer, offset):
+            return Placement(offset * FRAME_SECONDS, outer.fits_in(inner, -offset))
     return None
 
 
@@ -72,18 +95,32 @@ def overlap_wholly(a: IntArray, b: IntArray) -> bool:
     )
 
 
-def _shared(sound: _Sound, other: _Sound, offset: int, first: int, last: int) -> BoolArray:
-    """For each strong, audible peak between two frames, whether `other` has any peak beside it."""
-    own = slice(*np.searchsorted(sound.peaks.frames, [first, last]))
-    frames, bins, ranks = (column[own] for column in sound.peaks)
-    judged = (ranks < _STRONG_RANKS) & sound.audible[frames // BLOCK_FRAMES]
-    points = np.append(other.peaks.frames.astype(np.int64) << 9 | other.peaks.bins, np.iinfo(np.int64).max)
-    lowest = (frames[judged] + offset + np.arange(-1, 2)[:, None] << 9) + bins[judged] - 1
-    return np.asarray((points[np.searchsorted(points, lowest)] <= lowest + 2).any(axis=0))
+def _agree(inner: _Sound, outer: _Sound, offset: int) -> bool:
+    first = max(inner.faint[0] + offset, outer.faint[0]) + _EDGE_FRAMES
+    last = min(inner.faint[1] + offset, outer.faint[1]) - _EDGE_FRAMES
+    if last - first < _MIN_FRAMES - 2 * _EDGE_FRAMES:
+        return False
+    there = inner.shared_with(outer, offset, first - offset, last - offset)
+    if not _throughout(there) or not _throughout(back := outer.shared_with(inner, -offset, first, last)):
+        return False
+    # Clipping changes the loudness a little, and coarse encoding some peaks. Another mix changes both.
+    intact = min(there.mean(), back.mean()) >= _NEARLY_ALL
+    return inner.drift_db(outer, offset) <= (_MAX_CLIPPED_DB if intact else _MAX_DRIFT_DB)
 
 
 def _throughout(shared: BoolArray) -> bool:
-    if len(shared) < _RUN_PEAKS // 2 or shared.mean() < _LEAST_IN_ALL:
+    if len(shared) < _MIN_PEAKS:
         return False
-    run = min(_RUN_PEAKS, len(shared))
-    return bool(np.convolve(shared, np.ones(run) / run, "valid").min() >= _LEAST_IN_A_RUN)
+    totals = np.cumsum(np.append(0, shared))
+    runs = ((min(run, len(shared)), least) for run, least in _LEAST_SHARED.items())
+    return all((totals[run:] - totals[:-run]).min() >= least * run for run, least in runs)
+
+
+def _extent(blocks: BoolArray) -> IntArray:
+    """The frames that enclose the true blocks."""
+    return np.asarray((np.flatnonzero(blocks)[[0, -1]] + np.arange(2)) * BLOCK_FRAMES)
+
+
+def _between(peaks: Peaks, first: int, last: int) -> Peaks:
+    inside = slice(*np.searchsorted(peaks.frames, [first, last]))
+    return Peaks(*(column[inside] for column in peaks))

@@ -23,7 +23,7 @@ _LEAKAGE = 1e-3  # of a frame's loudest bin
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 _HZ = np.arange(BINS) * SAMPLE_RATE / WINDOW
 # Everyday noise falls with frequency, and small speakers and microphones lose the bass.
-_AUDIBILITY = ((_HZ + 20) ** 0.6 / np.sqrt(1 + (200 / (_HZ + 1)) ** 4)).astype(np.float32)
+AUDIBILITY = ((_HZ + 20) ** 0.6 / np.sqrt(1 + (200 / (_HZ + 1)) ** 4)).astype(np.float32)
 
 
 def spectrogram(samples: FloatArray, *, hop: int) -> FloatArray:
@@ -47,7 +47,7 @@ def rises(magnitudes: FloatArray, lag: int) -> FloatArray:
 def find_peaks(magnitudes: FloatArray) -> Peaks:
     """About 30 peaks a second from a spectrogram with a row a frame. Gain doesn't change them."""
     floors = np.maximum(magnitudes.max(axis=1) * _LEAKAGE, _QUIETEST)
-    frames, bins, heights = _summits(rises(magnitudes, LAG_FRAMES), floors, _AUDIBILITY)
+    frames, bins, heights = _summits(rises(magnitudes, LAG_FRAMES), floors, AUDIBILITY)
     ranks = _count_higher(frames, heights) // 2
     kept = ranks < RANKS
     return Peaks(frames[kept], bins[kept], ranks[kept])

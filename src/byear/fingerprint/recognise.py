@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from byear.arrays import BoolArray, FloatArray
-from byear.fingerprint.clip import LEAD_SECONDS, MAX_SECONDS, TICK, TICK_SECONDS, Clip, prepare_clip
-from byear.fingerprint.match import align
+from byear.fingerprint.clip import LEAD_SECONDS, MAX_SECONDS, TICK, TICK_SECONDS, prepare_clip
+from byear.fingerprint.match import Alignments, align
 from byear.fingerprint.record import BLOCK_FRAMES, FRAME_SECONDS, HOP, SAMPLE_RATE, loudness_db
+from byear.fingerprint.scrutiny import scrutinise
 from byear.fingerprint.table import Table
 
 MIN_SECONDS = 2
@@ -26,8 +27,9 @@ class Sighting(NamedTuple):
     row: int
     table: Table
     track: int
-    tick: int
-    """Where in the track the clip's tick 0 lies."""
+    begin: float
+    end: float
+    """The seconds of the query between which the track is heard in this clip."""
     start: float
     """The second of the track at which the whole query begins; negative if that is before the track."""
     certainty: float
@@ -69,23 +71,28 @@ def clips_of(blocks: Iterable[FloatArray]) -> Iterator[tuple[float, FloatArray]]
 
 
 def sight(
-    tables: Sequence[Table], allowed: BoolArray, clip: Clip, at: float, needed: float
-) -> list[Sighting]:
+    tables: Sequence[Table], allowed: BoolArray, samples: FloatArray, at: float, needed: float
+) -> Iterator[Sighting]:
     """Each allowed track's best alignments with a clip that begins `at` seconds into its query."""
-    sightings, first_row = [], 0
+    clip, origin, first_row = prepare_clip(samples), at + LEAD_SECONDS, 0
     for table in tables:
         own = allowed[first_row : first_row + table.tracks]
-        if own.any():
-            tracks, ticks, certainties = align(table, clip, own)
-            for track in np.unique(tracks[certainties >= needed]).tolist():
-                mine = np.where(tracks == track, certainties, 0)
-                for found in np.argsort(-mine, kind="stable")[:_MAX_REPEATS]:
-                    if mine[found] >= max(needed, _REPEAT_SHARE * mine.max()):
-                        tick, certainty = int(ticks[found]), float(mine[found])
-                        start = tick * TICK_SECONDS - LEAD_SECONDS - at
-                        sightings.append(Sighting(first_row + track, table, track, tick, start, certainty))
-        first_row += len(own)
-    return sightings
+        for track, tick, certainty in _leading(align(table, clip, own), needed) if own.any() else ():
+            first, last, trust = scrutinise(table, clip, track, tick)
+            if trust * certainty >= needed:
+                begin, end = origin + first * TICK_SECONDS, origin + last * TICK_SECONDS
+                start = tick * TICK_SECONDS - origin
+                yield Sighting(first_row + track, table, track, begin, end, start, trust * certainty)
+        first_row += table.tracks
+
+
+def _leading(alignments: Alignments, needed: float) -> Iterator[tuple[int, int, float]]:
+    tracks, ticks, certainties = alignments
+    for track in np.unique(tracks[certainties >= needed]).tolist():
+        own = np.where(tracks == track, certainties, 0)
+        for place in np.argsort(-own, kind="stable")[:_MAX_REPEATS]:
+            if own[place] >= max(needed, _REPEAT_SHARE * own.max()):
+                yield track, int(ticks[place]), float(own[place])
 
 
 def recognise(tables: Sequence[Table], allowed: BoolArray, samples: FloatArray) -> list[Recognised]:
@@ -94,7 +101,7 @@ def recognise(tables: Sequence[Table], allowed: BoolArray, samples: FloatArray) 
     needed = threshold(library_seconds=library_seconds, query_seconds=len(samples) / SAMPLE_RATE)
     by_row: dict[int, list[Sighting]] = {}
     for at, clip in clips_of([samples]):
-        for sighting in sight(tables, allowed, prepare_clip(clip), at, needed):
+        for sighting in sight(tables, allowed, clip, at, needed):
             by_row.setdefault(sighting.row, []).append(sighting)
     results = []
     for row, sightings in by_row.items():

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from byear.arrays import BoolArray, FloatArray
-from byear.fingerprint.clip import LEAD_SECONDS, TICK_SECONDS, Clip, prepare_clip
 from byear.fingerprint.recognise import Sighting, clips_of, likeliest_start, score, sight, threshold
-from byear.fingerprint.record import SAMPLE_RATE, unpack
+from byear.fingerprint.record import SAMPLE_RATE
 from byear.fingerprint.table import Table
 
 _PAUSE_SECONDS = 3
@@ -48,10 +47,10 @@ def follow(
     spans: list[_Span] = []
     seconds = 0.0
     for at, samples in clips_of(blocks):
-        clip, seconds = prepare_clip(samples), at + len(samples) / SAMPLE_RATE
+        seconds = at + len(samples) / SAMPLE_RATE
         needed = threshold(library_seconds=library_seconds, query_seconds=len(samples) / SAMPLE_RATE)
-        sightings = sight(tables, allowed, clip, at, needed)
-        found = [_span(sighting, clip, at) for sighting in sightings if available(sighting.row)]
+        sightings = sight(tables, allowed, samples, at, needed)
+        found = [_Span(each.row, each.begin, each.end, [each]) for each in sightings if available(each.row)]
         spans += [span for span in found if not _outshone(span, found)]
 
     needed = threshold(library_seconds=library_seconds, query_seconds=seconds)
@@ -69,20 +68,6 @@ def follow(
         )
         for run in _join(sorted(runs, key=lambda run: run.begin), synced=True)
     ]
-
-
-def _span(sighting: Sighting, clip: Clip, at: float) -> _Span:
-    """The part of a clip in which the track's peaks are there: the run with most evidence over a toll."""
-    length = clip.evidence.shape[1]
-    frame, words = sighting.table.passage(sighting.track, sighting.tick // 2, length // 2 + 1)
-    frames, bins, _ = unpack(words)
-    ticks = 2 * (frame + frames) - sighting.tick
-    inside = (ticks >= 0) & (ticks < length)
-    ticks, evidence = ticks[inside], clip.evidence[bins[inside], ticks[inside]]
-    totals = np.cumsum(np.append(0, evidence - np.clip(evidence.mean() / 2, 0.3, 0.6)))
-    last = max(int(np.argmax(totals - np.minimum.accumulate(totals))), 1)
-    begin, end = at + LEAD_SECONDS + TICK_SECONDS * ticks[[np.argmin(totals[:last]), last - 1]]
-    return _Span(sighting.row, float(begin), float(end), [sighting])
 
 
 def _certainty(span: _Span) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byear.arrays import IntArray
+from byear.arrays import FloatArray, IntArray
 from byear.fingerprint.record import Peaks, unpack
 from byear.kernels import kernel
 
@@ -17,7 +17,7 @@ _PROBES = 160
 _PROBE_RANKS, _SEARCH_RANKS = 4, 7
 _TRIPLE_FRAMES = 24
 _MAX_SHARERS = 256  # of one triple
-_MIN_VOTES = 3
+_MIN_VOTES, _MIN_SHARE = 3, 0.04  # of its probes; a copy at the worst offset keeps about a tenth
 _MAX_OFFSETS = 32
 _FRAME_BITS = 23  # twice the frames of the longest recording fit
 
@@ -35,10 +35,11 @@ def find_suspects(fingerprints: Sequence[IntArray]) -> Iterator[list[Suspect]]:
         np.empty(_PROBES * len(fingerprints), np.uint32),
         np.empty(_PROBES * len(fingerprints), np.int64),
     )
-    count = 0
+    count, needed = 0, np.empty(len(fingerprints))
     for number, words in enumerate(fingerprints):
         own, frames = _triples(unpack(words), _PROBE_RANKS)
         chosen = np.linspace(0, len(own) - 1, min(len(own), _PROBES)).astype(int)
+        needed[number] = max(_MIN_VOTES, _MIN_SHARE * len(chosen))
         new = slice(count, count := count + len(chosen))
         keys[new], places[new] = (
             own[chosen],
@@ -55,13 +56,13 @@ def find_suspects(fingerprints: Sequence[IntArray]) -> Iterator[list[Suspect]]:
         hopeful = np.flatnonzero(present[own >> shift])
         firsts = np.searchsorted(keys, own[hopeful])
         votes = _votes(keys, places, own[hopeful], frames[hopeful], firsts)
-        yield _tally(np.sort(votes[votes >> _FRAME_BITS != number]))
+        yield _tally(np.sort(votes[votes >> _FRAME_BITS != number]), needed)
 
 
-def _tally(votes: IntArray) -> list[Suspect]:
+def _tally(votes: IntArray, needed: FloatArray) -> list[Suspect]:
     """From ascending votes, each a fingerprint's number above an offset."""
     support = np.searchsorted(votes, votes + 1, "right") - np.arange(len(votes))
-    crowds = np.flatnonzero((support >= _MIN_VOTES) & (np.diff(votes, prepend=-1) > 0))
+    crowds = np.flatnonzero((support >= needed[votes >> _FRAME_BITS]) & (np.diff(votes, prepend=-1) > 0))
     offsets: dict[int, list[int]] = {}
     for first in crowds[np.argsort(-support[crowds], kind="stable")]:
         part, offset = divmod(int(votes[first + support[first] // 2]), 1 << _FRAME_BITS)

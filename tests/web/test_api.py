@@ -177,6 +177,7 @@ def test_a_silent_or_endless_hum_is_refused(client, samples, cause):
         ("tracks?q=" + "a" * 201, None, 422, "q"),
         ("tracks/{twinkle}/similar", None, 422, "MIDI"),
         ("tracks/{saints}/similar?top=-1", None, 422, "top"),
+        ("hum", None, 405, "Method Not Allowed"),
         ("nothing", None, 404, "Not Found"),
         ("playlist", "{", 422, "JSON"),
         ("playlist", '{"seeds": []}', 422, "seeds"),

@@ -195,8 +195,9 @@ def test_duplicates_are_listed_and_the_map_works_by_keyboard(page):
     canvas = page.get_by_role("application", name="Map of")
     for key in ("+", "ArrowLeft", "Enter"):
         canvas.press(key)
-    chosen = page.get_by_role("list", name="Chosen track").locator("strong").inner_text()
-    expect(page.get_by_role("region", name="Player")).to_contain_text(chosen)
+    chosen = page.get_by_role("region", name="Player").locator("strong").inner_text()
+    expect(page.get_by_role("status").filter(has_text=chosen)).to_be_attached()
+    assert "/audio" in heard(page)[0]
 
 
 def test_an_empty_library_fills_without_a_reload_with_tags_as_text_and_any_format_audible(

@@ -3,6 +3,7 @@ import socket
 import ssl
 import stat
 import sys
+import threading
 from urllib.parse import urlsplit
 
 import httpx
@@ -153,3 +154,16 @@ def test_searching_an_empty_library_says_how_to_add_music(serve, empty):
         answer = client.post("/api/identify", content=b"anything")
     assert answer.status_code == 409
     assert "byear add" in answer.json()["error"]
+
+
+def test_the_server_stops_while_a_listener_holds_a_stream_open(library, ids):
+    server = Server(library, host="127.0.0.1", port=0)
+    running = threading.Thread(target=server.run)
+    running.start()
+    with (
+        connect(server) as client,
+        client.stream("GET", f"/api/tracks/{ids['lullaby']}/wav", timeout=60) as sound,
+    ):
+        server.stop()
+        running.join(120)
+        assert (sound.status_code, running.is_alive()) == (200, False)

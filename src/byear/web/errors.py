@@ -42,4 +42,4 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(ClientDisconnect)
     async def gone(_: Request, error: ClientDisconnect) -> AsciiJson:
-        return refusal(400, "The upload was cut short.")
+        return refusal(400, "The request was cut short.")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, BinaryIO, TypeVar
 
 import anyio
 from fastapi import Depends, HTTPException, Path, Query, Request
+from starlette.requests import ClientDisconnect
 
 from byear.library import Library
 from byear.results import Track
@@ -54,10 +55,15 @@ class _Searcher:
     """Runs searches on threads, a few at a time, so that they hold up neither browsing nor playback."""
 
     def __init__(self, request: Request) -> None:
-        self._limiter: anyio.CapacityLimiter = request.app.state.searches
+        self._request = request
 
-    async def __call__(self, search: Callable[[], Result]) -> Result:
-        return await anyio.to_thread.run_sync(search, limiter=self._limiter)
+    async def __call__(self, search: Callable[[], Result], *, slow: bool = False) -> Result:
+        """`slow` searches may take minutes, and wait in a line of their own."""
+        state = self._request.app.state
+        async with state.slow_searches if slow else state.searches:
+            if await self._request.is_disconnected():
+                raise ClientDisconnect
+            return await anyio.to_thread.run_sync(search)
 
 
 TheTrack = Annotated[Track, Depends(_track)]

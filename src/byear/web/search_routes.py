@@ -61,7 +61,7 @@ async def identify(
 @router.post("/timeline", openapi_extra=_AUDIO_BODY)
 async def timeline(library: TheLibrary, file: Upload, where: Filters, run: Searcher) -> schemas.Timeline:
     """Which recordings a mix or a broadcast plays, and when."""
-    found = await run(lambda: library.timeline(file, **where))
+    found = await run(lambda: library.timeline(file, **where), slow=True)
     return schemas.Timeline(
         [schemas.Stretch(schemas.Track.of(s.track), s.begin, s.end, s.start, s.score) for s in found]
     )
@@ -93,7 +93,7 @@ async def duplicates(library: TheLibrary, where: Filters, run: Searcher) -> sche
                 [schemas.Excerpt(schemas.Track.of(part.track), part.start) for part in group.excerpts],
                 group.reason,
             )
-            for group in await run(lambda: library.duplicates(**where))
+            for group in await run(lambda: library.duplicates(**where), slow=True)
         ]
     )
 
@@ -106,5 +106,5 @@ async def sound_map(
     limit: Annotated[int, Query(ge=1, le=5000, description="A larger library is sampled.")] = 2000,
 ) -> schemas.Map:
     """The recordings, placed in a square by their sound."""
-    points = await run(lambda: library.sound_map(**where, limit=limit))
+    points = await run(lambda: library.sound_map(**where, limit=limit), slow=True)
     return schemas.Map([schemas.Point(schemas.Track.of(point.track), point.x, point.y) for point in points])

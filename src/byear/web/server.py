@@ -3,7 +3,7 @@
 import ipaddress
 import os
 import socket
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +19,14 @@ from byear.web.app import create_app
 from byear.web.guard import LOOPBACK_HOSTS, Access
 
 _FOLDER = "serve"
+
+
+class _Uvicorn(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hang up first: a browser that is playing a track would keep its connection for minutes."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
 
 
 class Server:
@@ -70,7 +78,6 @@ class Server:
                 server_header=False,
                 ws="none",
                 timeout_keep_alive=30,
-                timeout_graceful_shutdown=1,
             )
             config.load()
         except (OSError, ValueError) as error:
@@ -78,7 +85,7 @@ class Server:
             raise ByearError(
                 f"The certificate can't be used ({error}). It and its key must be a pair, in PEM."
             ) from error
-        self._server, self._library = uvicorn.Server(config), library
+        self._server, self._library = _Uvicorn(config), library
 
         self.token = access.token
         scheme, query = ("https", f"?token={self.token}") if self.token else ("http", "")
@@ -87,8 +94,8 @@ class Server:
 
     def run(self) -> None:
         """Serve until Ctrl-C or `stop`."""
-        threading.Thread(target=_warm_up, args=[self._library], daemon=True).start()
-        with self._socket, suppress(KeyboardInterrupt):
+        with ThreadPoolExecutor(1) as background, self._socket, suppress(KeyboardInterrupt):
+            background.submit(_warm_up, self._library)
             self._server.run([self._socket])
 
     def stop(self) -> None:

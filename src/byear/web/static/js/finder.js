@@ -9,8 +9,8 @@ const PAGE = 60;
 const MOST_AT_ONCE = 600;
 const TYPING_MS = 120;
 
-/** `makeRow(track, tracks)` gives a list item. `memory.words` keeps what was typed between visits. */
-export function finder(makeRow, signal, memory = { words: "" }) {
+/** `makeRow(track, tracks)` gives a list item. Aborting `signal` ends the list's updates. */
+export function finder(makeRow, signal) {
   const newRequest = latestOnly();
   const rows = h("ol.rows", { "aria-label": "Tracks" });
   const end = h("div", {}, waiting("Loading"));
@@ -20,7 +20,7 @@ export function finder(makeRow, signal, memory = { words: "" }) {
   async function fetchRows(offset, limit) {
     nearEnd.disconnect();
     try {
-      const page = await get("tracks", { q: memory.words, offset, limit }, newRequest());
+      const page = await get("tracks", { q: box.value, offset, limit }, newRequest());
       const kept = offset || sharedStart(tracks, page.tracks);
       tracks.splice(kept, Infinity, ...page.tracks.slice(kept - offset));
       while (rows.children[kept]) rows.lastChild.remove();
@@ -33,23 +33,21 @@ export function finder(makeRow, signal, memory = { words: "" }) {
   }
 
   const none = () =>
-    memory.words
+    box.value
       ? notice("search", "No such track", "No title, artist, album or file name has all of those words.")
       : notice("folder", "Your music is away", "Plug in the disk that it is on, and the tracks are back.");
   const nearEnd = new IntersectionObserver(([entry]) => entry.isIntersecting && fetchRows(tracks.length, PAGE));
   const refresh = () => tracks.length <= MOST_AT_ONCE && fetchRows(0, Math.max(PAGE, tracks.length));
   status.addEventListener("change", refresh, { signal });
-  signal.addEventListener("abort", () => nearEnd.disconnect());
+  signal?.addEventListener("abort", () => nearEnd.disconnect());
 
   const box = h("input", {
     type: "search",
-    value: memory.words,
     placeholder: "Title, artist or album",
     "aria-label": "Search the library",
     maxlength: 200,
     autocomplete: "off",
     oninput: () => {
-      memory.words = box.value;
       clearTimeout(typing);
       typing = setTimeout(() => fetchRows(0, PAGE), TYPING_MS);
     },

@@ -9,8 +9,7 @@ export function clock(seconds) {
 
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
-export const duration = (seconds) =>
-  seconds < 7200 ? count(Math.round(seconds / 60), "minute") : count(Math.round(seconds / 3600), "hour");
+export const duration = (seconds) => `${Math.round(seconds / 60)} min`;
 
 export function bytes(n) {
   if (n >= 1e9) return `${(n / 1e9).toFixed(1)} GB`;

@@ -2,7 +2,7 @@
 
 import { h, show } from "./dom.js";
 import { watchDrops } from "./drop.js";
-import { current, toggle } from "./player.js";
+import { current, markPlaying, toggle } from "./player.js";
 import { notice } from "./states.js";
 import { status, watchStatus } from "./status.js";
 import { duplicatesView } from "./views/duplicates.js";
@@ -25,6 +25,7 @@ const VIEWS = new Map([
 const main = document.querySelector("main");
 let visit;
 let wasEmpty;
+let libraryScroll = 0;
 
 const emptyLibrary = () =>
   notice(
@@ -46,11 +47,13 @@ function route() {
     link.ariaCurrent = link.hash === `#/${tab}` ? "page" : null;
   }
   show(main, status.tracks ? view(visit.signal, argument) : emptyLibrary());
-  main.scrollTop = 0;
+  main.scrollTop = name === "library" ? libraryScroll : 0;
+  markPlaying();
   main.focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", route);
+main.addEventListener("scroll", () => location.hash === "#/library" && (libraryScroll = main.scrollTop));
 status.addEventListener("change", () => {
   if (wasEmpty !== !status.tracks) route();
   wasEmpty = !status.tracks;
@@ -65,6 +68,7 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     history.pushState(null, "", "#/library");
     route();
+    main.querySelector("input")?.select();
     main.querySelector("input")?.focus();
   }
 });

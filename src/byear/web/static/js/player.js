@@ -52,6 +52,11 @@ function refresh() {
   const label = audio.paused ? "Play" : "Pause";
   show(main, icon(label.toLowerCase()));
   main.ariaLabel = main.title = label;
+  markPlaying();
+}
+
+/** Mark whatever on the page stands for the track that is playing. */
+export function markPlaying() {
   for (const row of document.querySelectorAll("[data-track]")) {
     row.classList.toggle("playing", isPlaying(Number(row.dataset.track)));
   }

@@ -21,9 +21,9 @@ function alikeLink(track) {
 }
 
 export function meter(score, label) {
-  const percent = `${Math.round(100 * score)}%`;
+  const percent = score < 0.005 ? "<1%" : `${Math.round(100 * score)}%`;
   const bar = h("span.bar");
-  bar.style.setProperty("--done", percent);
+  bar.style.setProperty("--done", `${100 * score}%`);
   return h("span.meter", { role: "img", "aria-label": `${label} ${percent}`, title: label }, bar, percent);
 }
 

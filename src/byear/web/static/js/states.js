@@ -8,7 +8,7 @@ export const sentence = (text) => text.split("`").map((part, i) => (i % 2 ? h("c
 export const notice = (name, title, text, ...rest) =>
   h("div.notice", {}, h("span.badge", {}, icon(name)), h("h2", {}, title), h("p", {}, sentence(text)), ...rest);
 
-export function failure(error, retry, title = "That didn't work") {
+export function failure(error, retry, title = "That didn’t work") {
   const element = notice("alert", title, error.message, retry && button(null, "Try again", retry));
   element.setAttribute("role", "alert");
   return element;

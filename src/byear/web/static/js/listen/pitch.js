@@ -1,7 +1,7 @@
 // A quick pitch estimate, for drawing and for noticing that a hum has ended. The server tracks pitch anew.
 
 const LOWEST_HZ = 65;
-const CLEAR = 0.85;
+const CLEAR = 0.6;
 const QUIETEST = 0.001;
 
 export const level = (samples) => Math.sqrt(samples.reduce((sum, x) => sum + x * x, 0) / samples.length);

@@ -3,7 +3,7 @@
 import { h, paint, token } from "../dom.js";
 
 const NOTES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
-const PIXELS_PER_SECOND = 80;
+const PIXELS_PER_SECOND = { hum: 80, identify: 240 };
 const LEAP = 4;
 
 export function scope(take) {
@@ -18,7 +18,7 @@ export function scope(take) {
     if (drawn === take.frames.length) return;
     drawn = take.frames.length;
     const surface = paint(canvas);
-    const step = PIXELS_PER_SECOND * take.hopSeconds;
+    const step = PIXELS_PER_SECOND[take.kind] * take.hopSeconds;
     const frames = take.frames.slice(-Math.floor((surface.width - 72) / step));
     surface.pen.lineCap = surface.pen.lineJoin = "round";
     if (take.kind === "hum") drawPitch(surface, frames, step, range);

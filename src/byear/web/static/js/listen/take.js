@@ -5,11 +5,14 @@ import { openMicrophone, wavFile } from "./microphone.js";
 import { level, pitchOf } from "./pitch.js";
 
 const MAX_SECONDS = { hum: 30, identify: 15 };
-const FIRST_SEARCH_SECONDS = 3;
+const FIRST_SEARCH_SECONDS = 2.5;
 const SEARCH_EVERY_SECONDS = 1.5;
 const BREATH_SECONDS = 0.3;
 const END_OF_HUM_SECONDS = 2.5;
+const GIVE_UP_SECONDS = 10;
+const SURE_SCORE = 0.75;
 const NOTE_FRAMES = 4;
+const NOTE_SEMITONES = 3;
 
 export class Take {
   /** The `pitch` and `level` of each block so far, `hopSeconds` apart. */
@@ -17,7 +20,8 @@ export class Take {
   hopSeconds = 0;
 
   #blocks = [];
-  #sampleRate;
+  #sampleRate = 16000;
+  #suspect;
   #recording = new AbortController();
   #voicedSeconds = 0;
   #lastSound = 0;
@@ -60,14 +64,17 @@ export class Take {
     this.#sampleRate = sampleRate;
     this.hopSeconds = block.length / sampleRate;
     this.frames.push({ pitch: humming ? pitchOf(window, sampleRate) : 0, level: level(block) });
-    if (!humming || this.frames.slice(-NOTE_FRAMES).every((frame) => frame.pitch)) {
+    const recent = this.frames.slice(-NOTE_FRAMES).map((frame) => frame.pitch);
+    const isNote = Math.min(...recent) > 0 && Math.max(...recent) - Math.min(...recent) < NOTE_SEMITONES;
+    if (isNote || !humming) {
       this.#lastSound = this.seconds;
       this.#voicedSeconds += this.hopSeconds;
     }
 
     const enough = this.#voicedSeconds >= FIRST_SEARCH_SECONDS;
     const pause = this.seconds - this.#lastSound;
-    if (this.seconds >= this.maxSeconds || (enough && pause >= END_OF_HUM_SECONDS)) return this.finish();
+    const patience = enough ? END_OF_HUM_SECONDS : GIVE_UP_SECONDS;
+    if (this.seconds >= this.maxSeconds || pause >= patience) return this.finish();
     // Any pause may be the end, so search in each: the answer is then there when the singer looks up.
     const due = pause >= BREATH_SECONDS || this.seconds - this.#search.seconds >= SEARCH_EVERY_SECONDS;
     if (enough && due && !this.#search.busy && this.#lastSound > this.#search.seconds) this.#searchEarly();
@@ -84,9 +91,12 @@ export class Take {
     search.busy = false;
     if (!answer || this.stopped) return;
     if (this.kind === "hum") return this.on.early(answer);
-    if (answer.matches.length) {
+    // Each look is another chance of a false match, so a weak one has to come up twice running.
+    const [best] = answer.matches;
+    if (best && (best.score >= SURE_SCORE || best.id === this.#suspect)) {
       this.cancel();
       this.on.end(search.answer);
     }
+    this.#suspect = best?.id;
   }
 }

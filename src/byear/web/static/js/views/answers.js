@@ -1,5 +1,6 @@
 // How each kind of search shows its answer.
 
+import { get } from "../api.js";
 import { byline, cover } from "../cover.js";
 import { h, icon, iconButton } from "../dom.js";
 import { clock, count, dotted } from "../format.js";
@@ -63,9 +64,17 @@ function hum({ matches: [first, ...others], contour }) {
   };
 }
 
+/** A few tracks that sound like `track`, once they come. They are an extra, so a failure shows nothing. */
+function neighbours(track) {
+  const element = h("section");
+  const fill = ({ matches }) => matches.length && element.append(h("h2.label", {}, "Sounds like"), similarList(matches));
+  get(`tracks/${track.id}/similar`, { top: 5 }).then(fill, () => element.remove());
+  return element;
+}
+
 function identify({ matches: [first, ...others] }) {
   if (!first) {
-    return nothing("That isn't in your library", "Or it was too faint. Move closer to the music, and try again.");
+    return nothing("That isn’t in your library", "Or it was too faint. Move closer to the music, and try again.");
   }
   return {
     title: "Found it",
@@ -73,6 +82,7 @@ function identify({ matches: [first, ...others] }) {
     body: [
       best(first, sure("Same recording")),
       section("Also in", others.map((match) => row(match, { aside: confidence(match) }))),
+      neighbours(first),
     ],
   };
 }

@@ -16,7 +16,7 @@ const quality = (track) =>
 
 function copy(track, tag, kind = "") {
   const element = row(track, { detail: quality(track), aside: h("span", { class: `tag ${kind}` }, tag) });
-  element.append(h("code.path", {}, track.path));
+  element.append(h("code.path", {}, track.path.split(/(?<=[/\\])/).flatMap((part) => [part, h("wbr")])));
   return element;
 }
 

@@ -3,10 +3,9 @@
 import { get } from "../api.js";
 import { Camera } from "../camera.js";
 import { byline } from "../cover.js";
-import { h, heading, iconButton, paint, show, token } from "../dom.js";
+import { h, heading, iconButton, paint, token } from "../dom.js";
 import { count } from "../format.js";
 import { play } from "../player.js";
-import { list, row } from "../rows.js";
 import { announce, load, notice } from "../states.js";
 
 const COLOURS = ["#f0593c", "#3b82f6", "#12a67d", "#e9a416", "#a25df0", "#ec5fa8", "#13b0c9"];
@@ -18,28 +17,40 @@ export function mapView(signal) {
   const body = h("div.map");
   load(body, "Laying out your music", async () => {
     const { points } = await get("map", {}, signal);
-    if (points.length) return chart(points, signal);
+    if (points.length) return chart(spread(points), signal);
     return notice("map", "No recordings yet", "The map shows recordings; MIDI files have no sound of their own.");
   });
-  return h("div.full", {}, heading("Map", "Tracks that sound alike lie close. Press one to hear it."), body);
+  return h("div.full", {}, heading("Map", "Neighbours sound alike. Press a dot to hear it."), body);
+}
+
+/** Opens up crowded stretches of each axis at the cost of empty ones. The order along both is kept. */
+function spread(points) {
+  for (const axis of ["x", "y"]) {
+    points.sort((a, b) => a[axis] - b[axis]);
+    points.forEach((point, rank) => (point[axis] = 0.35 * point[axis] + (0.65 * (rank + 0.5)) / points.length));
+  }
+  // In no order of place, so that the titles, of which only the first few are tried, fall everywhere.
+  return points.sort((a, b) => ((a.track.id * 0.618) % 1) - ((b.track.id * 0.618) % 1));
 }
 
 /** Colours for the commonest genres, or artists where the tags have few genres. */
 function palette(points) {
   const commonest = (field) => {
-    const groups = Map.groupBy(points, ({ track }) => track[field]);
-    return [...groups.keys()].filter(Boolean).sort((a, b) => groups.get(b).length - groups.get(a).length);
+    const counts = new Map();
+    for (const { track } of points) counts.set(track[field], (counts.get(track[field]) ?? 0) + 1);
+    return [...counts.keys()].filter(Boolean).sort((a, b) => counts.get(b) - counts.get(a));
   };
   const field = commonest("genre").length > 1 ? "genre" : "artist";
   const colours = new Map(commonest(field).slice(0, COLOURS.length).map((name, i) => [name, COLOURS[i]]));
-  return { colours, colourOf: (track) => colours.get(track[field]) ?? (colours.size ? OTHER : COLOURS[0]) };
+  const colourOf = (track) => colours.get(track[field]) ?? (colours.size ? OTHER : COLOURS[0]);
+  const others = points.some(({ track }) => colourOf(track) === OTHER);
+  return { colourOf, legend: [...colours, ...(others ? [["Other", OTHER]] : [])] };
 }
 
 function chart(points, signal) {
   const label = `Map of ${count(points.length, "recording")}. Arrows move, plus and minus zoom, Enter plays the middle.`;
   const canvas = h("canvas", { tabindex: 0, role: "application", "aria-label": label });
-  const card = h("div.card.chosen", { hidden: true });
-  const { colours, colourOf } = palette(points);
+  const { colourOf, legend } = palette(points);
   let chosen, hovered, frame;
 
   function nearest(x, y, reach = REACH_PIXELS) {
@@ -68,12 +79,10 @@ function chart(points, signal) {
     },
     tap(x, y, reach) {
       chosen = nearest(x, y, reach);
-      card.hidden = !chosen;
       redraw();
       if (!chosen) return;
       // A track's opening seldom sounds like the rest of it.
       play(chosen.track, Math.floor(chosen.track.seconds / 4));
-      show(card, list("Chosen track", [row(chosen.track)]));
       announce(`${chosen.track.title}, ${byline(chosen.track)}`);
     },
   });
@@ -95,7 +104,7 @@ function chart(points, signal) {
     iconButton("minus", "Zoom out", () => camera.zoomBy(1 / 1.8)),
     iconButton("fit", "Show all", () => camera.reset()),
   );
-  return [h("div.card.sheet", {}, canvas, zoom, card), h("ul.legend", { "aria-label": "Colours" }, [...colours].map(key))];
+  return [h("div.card.sheet", {}, canvas, zoom), h("ul.legend", { "aria-label": "Colours" }, legend.map(key))];
 }
 
 function draw(canvas, camera, points, colourOf, marked) {
@@ -104,7 +113,7 @@ function draw(canvas, camera, points, colourOf, marked) {
   const seen = points
     .map((point) => [point, ...project(point)])
     .filter(([, x, y]) => x > -10 && x < width + 10 && y > -10 && y < height + 10);
-  const radius = Math.min(9, Math.max(2, 0.13 * Math.sqrt((width * height) / (seen.length + 1))));
+  const radius = Math.min(9, Math.max(2, 0.11 * Math.sqrt((width * height) / (seen.length + 1))));
   const [ink, paper] = [token("ink"), token("card")];
 
   function dot(point, x, y, size) {

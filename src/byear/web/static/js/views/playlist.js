@@ -77,7 +77,8 @@ function chips({ role, label, most }, onChange) {
       iconButton("close", `Remove ${track.title}`, () => set(draft[role].filter((other) => other !== track))),
     );
   const add = () => choose(label, (track) => set([...draft[role].filter(({ id }) => id !== track.id), track]));
-  const draw = () => show(element, draft[role].map(chip), draft[role].length < most && button("plus", "Choose", add));
+  const adder = () => (draft[role].length ? iconButton("plus", "Add another", add) : button("plus", "Choose", add));
+  const draw = () => show(element, draft[role].map(chip), draft[role].length < most && adder());
   return draw();
 }
 

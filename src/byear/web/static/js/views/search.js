@@ -16,7 +16,7 @@ const PROMPTS = {
   identify: ["Listening", "Hold the microphone toward the music."],
 };
 const FILE_SEARCHES = [
-  ["hum", "mic", "Find this tune", "It’s someone humming, singing or whistling"],
+  ["hum", "mic", "Find this tune", "It’s hummed, sung or whistled"],
   ["identify", "waves", "Name this clip", "It’s a piece of a recording"],
   ["similar", "alike", "Find music like it", "Tracks of yours that sound alike"],
   ["timeline", "playlist", "List the tracks in it", "It’s a mix or a broadcast"],
@@ -56,6 +56,7 @@ export function askAbout(file) {
     ),
   );
   const dialog = openDialog(file.name, ...choices);
+  choices[0].focus();
 }
 
 /** Drop whatever search is under way. Returns the signal of the next. */

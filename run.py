@@ -55,6 +55,8 @@ def main(task: str = "--help", *arguments: str) -> None:
     else:
         install("microphone")
         call("byear", task, *arguments)
+        if task == "demo":
+            print("In this folder, type `python run.py` for `byear`.")
 
 
 if __name__ == "__main__":

@@ -1,32 +1,31 @@
 """Train the encoder of melody windows on simulated hums, and the k-means lists that its vectors are kept in.
 
-    python training/encoder.py DATA WORK
+    python training/encoder.py DATA STEMS WORK
 
 A window of a hum should lie nearer to the same window of its tune than to a thousand others (InfoNCE). The
-tune is a MIDI melody or, as often, a simulated recording. Writes src/byear/models/encoder.onnx.
+tune comes from a MIDI file or, as often, from a recording. Writes src/byear/models/encoder.onnx.
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
-from hums import Random, example, hummed, read_songs, varied
+from encoder_songs import Songs, draw, read_songs, tune_of
+from hums import Random, hummed
 from torch import Tensor, nn
 from torch.nn import functional
 
-from byear.arrays import FloatArray, Notes
+from byear.arrays import FloatArray
+from byear.melody.encoder import DIMENSIONS, FIRST_CENTRE, LISTS
+from byear.melody.tune import from_salience, join
 from byear.melody.windows import FEATURES, STRIDE_FRAMES, WINDOW_FRAMES, hum_features, tune_features
 
 MODELS = Path(__file__).resolve().parent.parent / "src/byear/models"
-DIMENSIONS = 64
-LISTS = 4096
 BATCH = 768
 DRAWS = 30
 """Windows drawn from each simulated hum."""
-OVERHANG = 12
-"""How far a window may reach past either end of a hum or a tune."""
 
 
 class Encoder(nn.Module):
@@ -75,37 +74,24 @@ class Shipped(nn.Module):
         return vectors, torch.topk(vectors @ self.centroids, probes).indices
 
 
-def excerpt(songs: list[Notes], rng: Random) -> tuple[int, Notes]:
-    """Half a minute of a song. Long songs are drawn more often, though less than in proportion."""
-    while len(songs[number := int(rng.integers(len(songs)))]) < rng.uniform(-200, 600):
-        pass
-    song = varied(songs[number], rng)
-    starts = song["start_seconds"][song["part"] == 0]
-    begin = rng.choice(starts[starts <= max(starts[0], starts[-1] - 25)])
-    song = song[(song["start_seconds"] >= begin) & (song["start_seconds"] < begin + 28)]
-    for field in ("start_seconds", "end_seconds"):
-        song[field] -= begin
-    return number, song
-
-
-def pairs(songs: list[Notes], rng: Random) -> tuple[int, FloatArray, FloatArray]:
+def pairs(songs: Songs, rng: Random) -> tuple[int, FloatArray, FloatArray]:
     """A song's number, and `DRAWS` windows of a hum of it with the same windows of its tune."""
     while True:
-        number, song = excerpt(songs, rng)
-        if np.sum(song["part"] == 0) < 16 or not (known := example(song, rng, heard=rng.random() < 0.55)):
+        number, song = draw(songs, rng)
+        if not (tune := tune_of(song, rng)):
             continue
         tempo = np.exp(rng.normal(0, 0.15))
-        if not (sung := hummed(known.melody, rng, tempo=tempo)) or len(sung[0]) < 50:
+        if not (sung := hummed(song.melody, rng, tempo=tempo)) or len(sung[0]) < 50:
             continue
         hum, source = sung
         # A search tries several tempos, so the one that counts is near the hum's own, rests and all.
-        place = np.interp(source, known.tune.seconds(np.arange(len(known.tune))), np.arange(len(known.tune)))
+        place = np.interp(source, tune.seconds(np.arange(len(tune))), np.arange(len(tune)))
         pace = np.clip(np.median(place[20:] - place[:-20]) / 20, 0.5, 2) * np.exp(rng.uniform(-0.09, 0.09))
-        query, track = hum_features(hum, tempo=pace), tune_features(known.tune)
+        query, track = hum_features(hum, tempo=pace), tune_features(tune)
         half = WINDOW_FRAMES // 2
-        if len(query) < 2 * (half - OVERHANG) + 4:
+        if len(query) < 2 * FIRST_CENTRE + 4:
             continue
-        centres = rng.integers(half - OVERHANG, len(query) - half + OVERHANG, DRAWS)
+        centres = rng.integers(FIRST_CENTRE, len(query) - FIRST_CENTRE, DRAWS)
         around = (centres[:, None] + np.arange(-20, 21, 5)) / pace
         there = np.rint(np.interp(around, np.arange(len(place)), place).mean(axis=1)).astype(int)
         there = (there + rng.integers(-2, 3, DRAWS)).clip(0, len(track))
@@ -119,7 +105,7 @@ def pairs(songs: list[Notes], rng: Random) -> tuple[int, FloatArray, FloatArray]
         return number, ours[order], theirs[order]
 
 
-def batches(songs: list[Notes], rng: Random) -> Iterator[tuple[Tensor, Tensor]]:
+def batches(songs: Songs, rng: Random) -> Iterator[tuple[Tensor, Tensor]]:
     """Song numbers (batch,), and windows (2 * batch, frames, features): the hums', then the tunes'."""
     windows = torch.empty(DRAWS, 2, BATCH, WINDOW_FRAMES, FEATURES, dtype=torch.bfloat16)
     numbers = torch.empty(BATCH, dtype=torch.int64)
@@ -127,40 +113,54 @@ def batches(songs: list[Notes], rng: Random) -> Iterator[tuple[Tensor, Tensor]]:
         for item in range(BATCH):
             numbers[item], ours, theirs = pairs(songs, rng)
             windows[:, 0, item], windows[:, 1, item] = torch.from_numpy(ours), torch.from_numpy(theirs)
-        for draw in windows:
-            yield numbers, draw.flatten(0, 1)
+        for batch in windows:
+            yield numbers, batch.flatten(0, 1)
 
 
-def train(encoder: Encoder, data: Iterator[tuple[Tensor, Tensor]], steps: int, checkpoint: Path) -> None:
+def one_cycle(
+    optimiser: torch.optim.Optimizer, loss: Callable[[], Tensor], *, steps: int, rate: float
+) -> None:
+    """Descend on `loss`, at a learning rate that rises quickly to `rate` and falls to nothing."""
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, steps, pct_start=0.06, anneal_strategy="linear"
+    )
+    losses = []
+    for step in range(1, steps + 1):
+        optimiser.zero_grad()
+        (value := loss()).backward()
+        optimiser.step()
+        schedule.step()
+        losses.append(value.item())
+        if step % 200 == 0:
+            print(f"step {step}: loss {np.mean(losses[-200:]):.3f}", flush=True)
+
+
+def train(encoder: Encoder, data: Iterator[tuple[Tensor, Tensor]], steps: int) -> None:
     sharpness = nn.Parameter(torch.tensor(2.7))
     groups = [{"params": encoder.parameters()}, {"params": [sharpness], "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 5e-3, total_steps=steps, pct_start=0.06, anneal_strategy="linear"
-    )
-    truth, losses = torch.arange(BATCH), []
-    for step in range(1, steps + 1):
+
+    def loss() -> Tensor:
         numbers, windows = next(data)
         with torch.autocast("cpu", torch.bfloat16):
             hums, tunes = encoder(windows).chunk(2)
         same_song = (numbers[:, None] == numbers).fill_diagonal_(False)
         logits = ((hums * sharpness.exp()) @ tunes.T).masked_fill(same_song, -30)
-        loss = functional.cross_entropy(logits, truth)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.item())
-        if step % 100 == 0:
-            print(f"step {step}: loss {np.mean(losses[-100:]):.3f}", flush=True)
-            torch.save(encoder.state_dict(), checkpoint)
+        return functional.cross_entropy(logits, torch.arange(BATCH))
+
+    one_cycle(torch.optim.AdamW(groups, weight_decay=0.05, fused=True), loss, steps=steps, rate=5e-3)
 
 
 @torch.no_grad()
-def cluster(encoder: Encoder, data: Iterator[tuple[Tensor, Tensor]]) -> Tensor:
-    """Spherical k-means over the windows of tunes."""
+def cluster(encoder: Encoder, songs: Songs, rng: Random) -> Tensor:
+    """Spherical k-means over the windows of tunes, and of music that has none, so that no list grows long."""
+    tunes = [from_salience(backing.pitch, backing.weight) for backing in songs.backings] * 3
+    tunes += [tune_of(draw(songs, rng)[1], rng) for _ in range(LISTS)]
+    features = torch.from_numpy(tune_features(join([tune for tune in tunes if tune])))
+    starts = torch.randint(len(features) - WINDOW_FRAMES, (30 * LISTS, 1))
     with torch.autocast("cpu", torch.bfloat16):
-        vectors = torch.cat([encoder(next(data)[1][BATCH:]) for _ in range(40 * LISTS // BATCH)])
+        vectors = torch.cat(
+            [encoder(features[part + torch.arange(WINDOW_FRAMES)]) for part in starts.split(1024)]
+        )
     centroids = vectors[torch.randperm(len(vectors))[:LISTS]]
     for _ in range(8):
         nearest = torch.from_numpy(
@@ -170,34 +170,44 @@ def cluster(encoder: Encoder, data: Iterator[tuple[Tensor, Tensor]]) -> Tensor:
     return centroids
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "data", type=Path, help="the folder that holds melodies/essen and melodies/pop909-train"
-    )
-    parser.add_argument("work", type=Path, help="a folder for the checkpoint")
-    parser.add_argument("--steps", type=int, default=3000)
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    torch.manual_seed(args.seed)
-    data = batches(read_songs(args.data), np.random.default_rng(args.seed))
-    encoder = Encoder().to(memory_format=torch.channels_last)
-    args.work.mkdir(parents=True, exist_ok=True)
-    train(encoder, data, args.steps, args.work / "encoder.pt")
-    export(encoder.eval(), cluster(encoder, data))
-
-
-def export(encoder: Encoder, centroids: Tensor) -> None:
+def export(encoder: Encoder, centroids: Tensor, path: Path) -> None:
     torch.onnx.export(
         Shipped(encoder, centroids).eval(),
         (torch.zeros(80, FEATURES), torch.tensor([0, 8]), torch.tensor(2)),
-        MODELS / "encoder.onnx",
+        path,
         input_names=["features", "starts", "probes"],
         output_names=["vectors", "lists"],
-        dynamic_axes={"features": [0], "starts": [0], "vectors": [0], "lists": [0, 1]},
+        dynamic_axes={
+            "features": {0: "frames"},
+            "starts": {0: "windows"},
+            "vectors": {0: "windows"},
+            "lists": {0: "windows", 1: "probes"},
+        },
         dynamo=False,
     )
+
+
+def arguments(description: str, *, model: str, steps: int) -> argparse.Namespace:
+    """Read the command line, and seed torch."""
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder with melodies/essen and melodies/pop909-train")
+    parser.add_argument("stems", type=Path, help="the stems that training/salience.py made")
+    parser.add_argument("work", type=Path, help="a folder for what is made on the way")
+    parser.add_argument("--steps", type=int, default=steps)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=MODELS / f"{model}.onnx")
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.manual_seed(args.seed)
+    return args
+
+
+def main() -> None:
+    args = arguments(__doc__, model="encoder", steps=3000)
+    songs, rng = read_songs(args.data, args.stems, args.work), np.random.default_rng(args.seed)
+    encoder = Encoder().to(memory_format=torch.channels_last)
+    train(encoder, batches(songs, rng), args.steps)
+    export(encoder.eval(), cluster(encoder, songs, rng), args.out)
 
 
 if __name__ == "__main__":

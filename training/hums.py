@@ -1,53 +1,17 @@
-"""Simulated singers, and simulated mistakes of the salience network: what the matching models learn from.
+"""Simulated singers: the hums that the matching models learn from.
 
 No real hum is used. Singers are drawn from good to nearly tone-deaf; most keep time better than pitch.
 """
-
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.signal import lfilter
 
 from byear.arrays import FloatArray, Notes
 from byear.errors import QueryError
-from byear.media.midi import read_notes
 from byear.melody.hum import Hum, prepare
-from byear.melody.parts import from_notes
-from byear.melody.tune import Tune, from_salience
 
 HOP_SECONDS = 0.025
 Random = np.random.Generator
-
-
-def read_songs(data: Path) -> list[Notes]:
-    """The training songs, each with its melody as part 0: Essen's folk tunes, then POP909's training half."""
-    songs = []
-    for corpus in ("essen", "pop909-train"):
-        for path in sorted((data / "melodies" / corpus).glob("*.mid")):
-            notes = read_notes(path).copy()
-            notes["part"] -= notes["part"].min()
-            if np.sum(notes["part"] == 0) >= 16:
-                songs.append(notes)
-    return songs
-
-
-def varied(song: Notes, rng: Random) -> Notes:
-    """The song in a new key, at a singable pace, and now and then upside down.
-
-    The pace is drawn without regard to the song's own, so that it says nothing of the corpus.
-    """
-    song = song.copy()
-    melody = song[song["part"] == 0]
-    beat = np.mean(np.diff(melody["start_seconds"]).clip(0.05, 1.0))
-    scale = 0.42 * np.exp(rng.normal(0, 0.28)) / beat
-    for field in ("start_seconds", "end_seconds"):
-        song[field] = song[field] * scale + 0.05
-    pitch = song["pitch"].astype(int) + rng.integers(-6, 6)
-    if rng.random() < 0.2:
-        pitch = np.where(song["part"] == 0, 2 * int(np.median(melody["pitch"])) - pitch, pitch)
-    song["pitch"] = pitch.clip(20, 110)
-    return song
 
 
 def wander(rng: Random, count: int, memory: float) -> FloatArray:
@@ -105,6 +69,9 @@ def sing(
             np.exp(looseness * (rng.normal(size=count) * (1 + pause) + 0.6 * wander(rng, count, 12))) / tempo
         )
         lengths += (rng.random(count) < 0.01 + 0.1 * pause) * rng.exponential(0.3, count)
+        # A syllable that comes early or late takes its time from its neighbour, and leaves the beat alone.
+        shifts = (rng.random(count - 1) < rng.exponential(0.15)) * rng.uniform(-0.4, 0.4, count - 1)
+        lengths += np.diff(shifts * np.minimum(lengths[1:], lengths[:-1]), prepend=0, append=0)
     bounds = np.append(0, np.cumsum(lengths))
     time = np.arange(0, bounds[-1], HOP_SECONDS)
     note = np.searchsorted(bounds, time, side="right") - 1
@@ -141,7 +108,7 @@ def hummed(
     """A query as the matcher gets it, and the second of the song for each frame; None if it holds no tune."""
     contour, source = sing(melody, rng, tempo=tempo)
     contour, source = contour[: int(seconds / HOP_SECONDS)], source[: int(seconds / HOP_SECONDS)]
-    if rng.random() < 0.3:  # some pitch trackers report no silence at all, and some pitch files leave it out
+    if rng.random() < 0.35:  # some pitch trackers report no silence at all, and some pitch files leave it out
         voiced = np.flatnonzero(contour)
         if rng.random() < 0.7:
             taken = voiced[np.linspace(0, len(voiced) - 1, len(contour)).astype(int)]
@@ -157,56 +124,3 @@ def hummed(
     except QueryError:
         return None
     return hum, np.interp(hum.seconds + 0.05, np.arange(len(source)) * HOP_SECONDS, source)
-
-
-def _line(notes: Notes, frames: int, rng: Random) -> FloatArray:
-    """The latest note at 20 frames a second, octaves aside: what a pitch tracker may take for a melody."""
-    at = np.searchsorted(notes["start_seconds"], np.arange(frames) / 20, side="right") - 1
-    pitch = notes["pitch"][at].astype(np.float64)
-    return pitch + 12 * np.rint((rng.uniform(55, 70) - pitch) / 24)
-
-
-def recorded(song: Notes, rng: Random) -> Tune:
-    """The song as the salience network might hear it: sung or played, and lost now and then in its backing."""
-    melody, backing = song[song["part"] == 0], song[song["part"] > 0]
-    frames = int(melody["end_seconds"].max() * 20) + 10
-    time = np.arange(frames) / 20
-    if rng.random() < 0.7:
-        contour, source = sing(melody, rng, error=rng.uniform(0.08, 0.35))
-        at = np.searchsorted(source, time).clip(0, len(source) - 1)
-        lead = np.where(np.abs(source[at] - time) < 0.1, contour[at], 0)
-    else:
-        note = melody[np.searchsorted(melody["start_seconds"], time, side="right") - 1]
-        lead = np.where(
-            (note["start_seconds"] <= time) & (time < note["end_seconds"] + 0.05), note["pitch"], 0
-        )
-    if len(backing) < 8:
-        backing = melody[rng.random(len(melody)) < 0.6] if len(melody) > 30 else melody.copy()
-        backing["pitch"] = rng.permutation(backing["pitch"])
-    others = [_line(backing[rng.random(len(backing)) <= share], frames, rng) for share in (1, 0.8)]
-    tuning = rng.normal(0, 0.1)
-    pitch = np.stack([lead, *others, lead + rng.choice([-12, 12, 12, 7])], axis=1) + tuning
-    pitch += rng.normal(0, 0.08, pitch.shape)
-    clarity, clutter = rng.uniform(-0.3, 3.5), rng.uniform(-2.5, 0)
-    odds = np.stack([wander(rng, frames, 3) + wander(rng, frames, 14) for _ in range(4)], axis=1) * 1.1
-    odds += [clarity, clutter, clutter - 0.7, clarity - rng.uniform(2.5, 6)]
-    odds[lead == 0] += [-30, 0, 0, -30]
-    weight = np.exp(odds * rng.uniform(0.7, 1.1))
-    weight *= rng.uniform(0.8, 0.98) / (1 + weight.sum(axis=1, keepdims=True))
-    best = np.argsort(-weight, axis=1)[:, :3]
-    return from_salience(np.take_along_axis(pitch, best, 1), np.take_along_axis(weight, best, 1))
-
-
-@dataclass(frozen=True)
-class Example:
-    """A song as a library holds it, and the melody that a singer has in mind."""
-
-    tune: Tune
-    melody: Notes
-
-
-def example(song: Notes, rng: Random, *, heard: bool) -> Example | None:
-    """`song` as a recording if `heard`, else as a MIDI file of its melody; None if that holds no tune."""
-    melody = song[song["part"] == 0]
-    tune = recorded(song, rng) if heard else from_notes(melody)
-    return Example(tune, melody) if tune is not None and len(tune) > 20 else None

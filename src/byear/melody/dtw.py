@@ -32,8 +32,8 @@ ANY_TEMPO = (22, 7, 0, 5, 9, 18)
 SCAN_KEY_PENALTY = 20
 SCAN_KEY_ROWS = 8
 """After so many pairs of frames, the key may move by half a semitone."""
-MOST_FRAMES = 320
-"""The longest hum whose costs fit 16 bits."""
+MOST_FRAMES, MOST_PENALTY = 320, 40
+"""Within these, costs fit 16 bits."""
 _TILE = 4096
 _MARGIN = 16
 _FAR = 24_000
@@ -78,23 +78,48 @@ class Ends:
 
 
 def scan(
-    hum_steps: IntArray, steps: Array, weights: Array, entry: Array, penalties: Sequence[int] = ANY_TEMPO
+    hum_steps: IntArray, steps: Array, weights: Array, entry: Array, *, penalties: Sequence[int] = ANY_TEMPO
 ) -> Ends:
     """Subsequence DTW in 24 keys, at half to double tempo and a little beyond, with a key that may drift.
 
-    `hum_steps` is the hum's pitch in quarter semitones, (frames,); an odd last frame is left out. `steps` and
-    `weights` are a `Tune`'s. `entry` is the cost of starting at each of its frames, from 0 to 255.
+    `hum_steps` is the hum's pitch in quarter semitones, (frames,). It is taken in pairs, against two
+    neighbouring frames of the tune, and an odd last frame is left out. `steps` and `weights` are a `Tune`'s.
+    `entry` is the cost of starting at each of its frames, from 0 to 255.
     """
-    _check_length(len(hum_steps))
-    cost, key = np.empty(len(entry), np.int16), np.empty(len(entry), np.uint8)
-    classes = np.asarray(hum_steps, np.int64) % OCTAVE_STEPS
-    _scan(classes, steps, weights, entry, np.array(penalties, np.int16), SCAN_KEY_PENALTY, cost, key)
-    return Ends(cost, key)
+    classes = _checked("hum_steps", np.asarray(hum_steps) % OCTAVE_STEPS, (_hum_frames(hum_steps),), np.int64)
+    shape = (CANDIDATES, len(entry))
+    ends = Ends(np.empty(len(entry), np.int16), np.empty(len(entry), np.uint8))
+    _scan(
+        classes,
+        _checked("steps", steps, shape, np.uint8),
+        _checked("weights", weights, shape, np.uint8),
+        _checked("entry", entry, shape[1:], np.uint8),
+        _checked("penalties", np.array(penalties), (6,), np.int16, most=MOST_PENALTY),
+        SCAN_KEY_PENALTY,
+        ends.cost,
+        ends.key,
+    )
+    return ends
 
 
-def _check_length(frames: int) -> None:
-    if not 2 <= frames <= MOST_FRAMES:
-        raise UsageError(f"A hum has 2 to {MOST_FRAMES} frames, not {frames}.")
+def _hum_frames(hum_steps: IntArray) -> int:
+    if not 2 <= len(hum_steps) <= MOST_FRAMES:
+        raise UsageError(f"a hum must have 2 to {MOST_FRAMES} frames, not {len(hum_steps)}.")
+    return len(hum_steps)
+
+
+def _checked(name: str, array: Array, shape: tuple[int, ...], dtype: type, *, most: int = 255) -> Array:
+    """The kernels check no bounds, and are compiled anew for each kind of array: give them one, read-only."""
+    array = np.asarray(array)
+    if array.shape != shape or array.dtype.kind not in "iu":
+        raise UsageError(
+            f"{name} must be integers of shape {shape}, not {array.dtype} of shape {array.shape}."
+        )
+    if (array.dtype != np.uint8 or most < 255) and ((array < 0) | (array > most)).any():
+        raise UsageError(f"{name} must lie between 0 and {most}.")
+    view: Array = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
 
 
 @kernel
@@ -187,37 +212,28 @@ def warp(
     """Subsequence DTW of a hum whose key may wander, with the path.
 
     `table` is (48, frames): the cost, from 0 to 31, of each pitch class at each frame of a tune. A frame of
-    the hum pays that times its `emphasis` (0 to 8) over 4, rounded down. `penalties` is (5, frames), each at
-    most 255: the cost of starting at a frame, and of reaching it by moving on 0, 1, 2 or 3 frames. Before
+    the hum pays that times its `emphasis` (0 to 4) over 4, rounded down. `penalties` is (5, frames), each at
+    most 40: the cost of starting at a frame, and of reaching it by moving on 0, 1, 2 or 3 frames. Before
     every second frame the key may move by one step at `drift_penalty`, up to `drift_steps` either way.
     """
-    _check_length(len(hum_steps))
-    frames, drift = np.empty((2, len(hum_steps)), np.int64)
-    cost = follow(
-        np.asarray(hum_steps, np.int64),
-        np.asarray(emphasis, np.int16),
-        np.ascontiguousarray(table, np.int16),
-        np.ascontiguousarray(penalties, np.int16),
-        drift_steps,
-        drift_penalty,
-        frames,
-        drift,
+    frames, width = (_hum_frames(hum_steps),), max(1, np.shape(table)[-1])
+    drift = _checked("drift_steps and drift_penalty", np.array([drift_steps, drift_penalty]), (2,), np.int64)
+    return Path(
+        *follow(
+            _checked("hum_steps", np.asarray(hum_steps) % OCTAVE_STEPS, frames, np.int64),
+            _checked("emphasis", emphasis, frames, np.int16, most=4),
+            _checked("table", table, (OCTAVE_STEPS, width), np.int16, most=31),
+            _checked("penalties", penalties, (5, width), np.int16, most=MOST_PENALTY),
+            *drift.tolist(),
+        )
     )
-    return Path(cost, frames, drift)
 
 
 @kernel
 def follow(
-    hum: Array,
-    emphasis: Array,
-    table: Array,
-    penalties: Array,
-    reach: int,
-    drift: int,
-    frames: Array,
-    keys: Array,
-) -> int:
-    """The kernel of `warp`, for other kernels: writes the path into `frames` and `keys`, returns its cost.
+    hum: Array, emphasis: Array, table: Array, penalties: Array, reach: int, drift: int
+) -> tuple[int, Array, Array]:
+    """The kernel of `warp`, for other kernels to call.
 
     The keys lie side by side in one row, with a wall of three columns before each, so that one loop does all.
     """
@@ -258,6 +274,7 @@ def follow(
     out = u((len(hum) - 1) * stride + pad)
     at = np.argmin(total[out : out + u(lanes * width)])
     result = total[out + u(at)]
+    frames, keys = np.empty(len(hum), np.int64), np.empty(len(hum), np.int64)
     for i in range(len(hum) - 1, -1, -1):
         frames[i], keys[i] = at % width - 3, at // width - reach
         least, origin = 1 << 20, at
@@ -269,4 +286,4 @@ def follow(
                     if paid < least:
                         least, origin = paid, source
         at = origin
-    return int(result)
+    return int(result), frames, keys

@@ -19,13 +19,14 @@ ENTRY = np.uint8([45, 30, 20, 0])[_EVERY_MARK >> OPENING_SHIFT & 3] + np.uint8(
 )
 """The cost of a match starting at a frame, by its mark: people start where a phrase does, in the lead part."""
 
-_NEAR_TEMPO = [26, 9, 0, 6, 10, 18]
-PARAMS = np.array([12, 12, 5, 3, 4, 8, 4, 0.5, 2.0, 8.0])
+_NEAR_TEMPO = (26, 9, 0, 6, 10, 18)
+_STRICT, _LOOSE = (10, 0, 10, 25), (5, 0, 3, 7)
+_DRIFT_STEPS, _DRIFT_PENALTY = 6, 5
 
 
 def reach(hum: Hum) -> int:
     """How many frames an excerpt has before the place's middle, and from there on."""
-    return 3 * len(hum) // 2 + 20
+    return 2 * _half_width(len(hum))
 
 
 def cut(tune: Tune, middle: IntArray, first: IntArray, stop: IntArray, reach: int) -> Array:
@@ -55,13 +56,13 @@ def _half_width(frames: int) -> int:
 
 
 @kernel
-def _resample(excerpt: Array, middle: float, tempo: float, grid: Array, out: Array, at: int) -> None:
+def _resample(excerpt: Array, tempo: float, grid: Array, out: Array, at: int) -> None:
     """Write the excerpt at the hum's tempo into `out` from column `at`, and its frames into `grid`.
 
     A column that stands for several frames has the onsets and openings of them all.
     """
     for j in range(len(grid)):
-        frame = int(middle + 0.5 + tempo * (j - len(grid) // 2))
+        frame = int(excerpt.shape[1] // 2 + 0.5 + tempo * (j - len(grid) // 2))
         grid[j] = min(max(frame, 0), excerpt.shape[1] - 1)
         for row in range(MARKS + 1):
             out[row, np.uint64(at + j)] = excerpt[row, np.uint64(grid[j])]
@@ -76,7 +77,7 @@ def _side_by_side(excerpts: Array, tempos: Array, frames: int) -> Array:
     grid = np.empty(2 * _half_width(frames), np.int64)
     out = np.empty((MARKS + 1, len(excerpts) * len(grid)), np.uint8)
     for place in range(len(excerpts)):
-        _resample(excerpts[place], excerpts.shape[2] / 2, tempos[place], grid, out, place * len(grid))
+        _resample(excerpts[place], tempos[place], grid, out, place * len(grid))
     return out
 
 
@@ -85,7 +86,7 @@ def sift(hum: Hum, excerpts: Array, tempos: FloatArray) -> tuple[IntArray, IntAr
     joined = _side_by_side(excerpts, tempos, len(hum))
     entry = ENTRY[joined[MARKS]]
     entry[:-1] = np.minimum(entry[:-1], entry[1:])
-    ends = scan(hum.steps, joined[:WEIGHTS], joined[WEIGHTS:MARKS], entry, _NEAR_TEMPO)
+    ends = scan(hum.steps, joined[:WEIGHTS], joined[WEIGHTS:MARKS], entry, penalties=_NEAR_TEMPO)
     late = slice(len(hum) * 5 // 6, None)  # a match that ends sooner began in the excerpt before
     cost, key = ends.cost.reshape(len(excerpts), -1)[:, late], ends.key.reshape(len(excerpts), -1)[:, late]
     best = (np.arange(len(excerpts)), cost.argmin(axis=1))
@@ -96,105 +97,60 @@ def sift(hum: Hum, excerpts: Array, tempos: FloatArray) -> tuple[IntArray, IntAr
 class Fits:
     """How a hum lies on each of some excerpts."""
 
-    cost: FloatArray
-    tempo: FloatArray
-    """Seconds of the tune for a second of the hum."""
-    stretch: FloatArray
-    """By how much the hum's intervals were widened."""
+    cost: IntArray
     frames: IntArray
     """(excerpts, hum frames): the frame of the excerpt that each is matched to."""
-    steps: FloatArray
-    """(excerpts, hum frames): the hum's pitch, widened and in the tune's key, give or take octaves."""
+    shift: IntArray
+    """(excerpts, hum frames): what takes `Hum.steps` to the tune's key there, give or take octaves."""
+
+    @property
+    def tempo(self) -> FloatArray:
+        """Seconds of the tune for a second of the hum: the slope of a straight line through each path."""
+        time = np.arange(self.frames.shape[1]) - (self.frames.shape[1] - 1) / 2
+        return np.asarray((self.frames * time).sum(axis=1) / (time * time).sum()).clip(0.4, 2.5)
 
 
 def refine(hum: Hum, excerpts: Array, tempos: FloatArray, keys: IntArray) -> Fits:
-    """Align `hum` closely with each excerpt, starting from a tempo and a key."""
+    """Align `hum` closely with each excerpt, near a tempo and a key. Glides and pauses count for less."""
     emphasis = np.rint((1 + 3 * hum.voicing) / (1 + (hum.motion / 1.5) ** 2)).clip(1, 4).astype(np.int16)
-    shape = (len(excerpts), len(hum))
-    figures, frames, steps = (
-        np.empty((3, len(excerpts))),
-        np.empty(shape, np.int64),
-        np.empty(shape, np.float32),
-    )
-    _refine(hum.steps, emphasis, excerpts, tempos, keys, figures, frames, steps, PARAMS)
-    return Fits(figures[0], figures[1], figures[2], frames, steps)
+    return Fits(*_refine(hum.steps, emphasis, excerpts, tempos, keys))
 
 
 @kernel
 def _refine(
-    hum: Array,
-    emphasis: Array,
-    excerpts: Array,
-    tempos: Array,
-    keys: Array,
-    figures: Array,
-    frames: Array,
-    fitted: Array,
-    P: Array,
-) -> None:
-    """Warp, fit a tempo, a key and a width of intervals to the path, and warp again with those."""
-    n = len(hum)
-    columns, drift, rounded = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, np.int64)
-    grid = np.empty(2 * _half_width(n), np.int64)
-    paced = np.empty((MARKS + 1, len(grid)), np.uint8)
-    centre = hum.mean()
-    shape = hum - centre
+    hum: Array, emphasis: Array, excerpts: Array, tempos: Array, keys: Array
+) -> tuple[Array, Array, Array]:
+    shape = (len(excerpts), len(hum))
+    cost, frames, shift = (
+        np.empty(len(excerpts), np.int64),
+        np.empty(shape, np.int64),
+        np.empty(shape, np.int64),
+    )
+    grid = np.empty(2 * _half_width(len(hum)), np.int64)
+    paced, table = np.empty((MARKS + 1, len(grid)), np.uint8), np.empty((OCTAVE_STEPS, len(grid)), np.int16)
     for place in range(len(excerpts)):
-        stretch, level, tempo, middle = 1.0, centre + keys[place], tempos[place], excerpts.shape[2] / 2
-        for _ in range(int(P[8])):
-            _resample(excerpts[place], middle, tempo, grid, paced, 0)
-            table, penalties = _prices(paced, P)
-            for i in range(n):
-                rounded[i] = np.floor(level + stretch * shape[i] + 0.5)
-            cost = follow(rounded, emphasis, table, penalties, int(P[5]), int(P[6]), columns, drift)
-            for i in range(n):
-                frames[place, i], fitted[place, i] = grid[columns[i]], level + stretch * shape[i] + drift[i]
-            tempo, middle = _pace(frames[place])
-            figures[0, place], figures[1, place], figures[2, place] = cost, tempo, stretch
-            wider, higher = _misfit(shape, fitted[place], frames[place], excerpts[place], P[9])
-            stretch, level = min(max(stretch + wider, 0.85), 1.5), level + higher + drift.mean()
+        _resample(excerpts[place], tempos[place], grid, paced, 0)
+        fill_costs(paced[:WEIGHTS], paced[WEIGHTS:MARKS], 0, len(grid), table.ravel(), len(grid), 0)
+        cost[place], columns, drift = follow(
+            hum + keys[place], emphasis, table, _penalties(paced), _DRIFT_STEPS, _DRIFT_PENALTY
+        )
+        for i in range(len(hum)):
+            frames[place, i], shift[place, i] = grid[columns[i]], keys[place] + drift[i]
+    return cost, frames, shift
 
 
 @kernel
-def _pace(frames: Array) -> tuple[float, float]:
-    """The straight line through a path: its slope, and its height in the middle."""
-    middle, moment, spread = frames.mean(), 0.0, 0.0
-    for i in range(len(frames)):
-        time = i - (len(frames) - 1) / 2
-        moment, spread = moment + time * (frames[i] - middle), spread + time * time
-    return min(max(moment / spread, 0.4), 2.4), middle
-
-
-@kernel
-def _misfit(shape: Array, fitted: Array, frames: Array, excerpt: Array, prior: float) -> tuple[float, float]:
-    """Regress what the tune differs by on the hum's height: how much wider, and how much higher, it should be."""
-    total, sx, sy, sxx, sxy = 1.0, 0.0, 0.0, 0.0, 0.0
-    for i in range(len(shape)):
-        for k in range(CANDIDATES):
-            gap = excerpt[k, frames[i]] - fitted[i]
-            gap -= OCTAVE_STEPS * np.floor(gap / OCTAVE_STEPS + 0.5)
-            w = excerpt[WEIGHTS + k, frames[i]] / 255 if abs(gap) < 10 else 0.0
-            total, sx, sy = total + w, sx + w * shape[i], sy + w * gap
-            sxx, sxy = sxx + w * shape[i] ** 2, sxy + w * shape[i] * gap
-    slope = (sxy - sx * sy / total) / (sxx - sx * sx / total + prior * 64)
-    return slope, (sy - slope * sx) / total
-
-
-@kernel
-def _prices(paced: Array, P: Array) -> tuple[Array, Array]:
-    """The table and the penalties that `follow` needs. Time is loose in a rest and late in a long note."""
+def _penalties(paced: Array) -> Array:
+    """As `dtw.warp` takes them. Time is strict where notes change, and loose in a rest or a long note."""
     width = paced.shape[1]
     penalties = np.empty((5, width), np.int16)
     age = 0
     for j in range(width):
         held = j > 0 and abs(np.int64(paced[0, j]) - np.int64(paced[0, j - 1])) < 3
         age = age + 1 if held and not paced[MARKS, j] & ONSET else 0
-        stay, skip = (P[2], P[3]) if age >= P[4] or paced[MARKS, j] & REST else (P[0], P[1])
-        entry = ENTRY[paced[MARKS, j]]
+        for step, penalty in enumerate(_LOOSE if age >= 2 or paced[MARKS, j] & REST else _STRICT):
+            penalties[1 + step, j] = penalty
+        penalties[0, j] = ENTRY[paced[MARKS, j]]
         for near in range(max(0, j - 2), min(width, j + 2)):
-            entry = min(entry, ENTRY[paced[MARKS, near]])
-        penalties[0, j], penalties[1, j], penalties[2, j] = entry, stay, 0
-        penalties[3, j], penalties[4, j] = skip, (2 + P[7]) * skip
-    table = np.empty(OCTAVE_STEPS * width, np.int16)
-    fill_costs(paced[:WEIGHTS], paced[WEIGHTS:MARKS], 0, width, table, width, 0)
-    return table.reshape(OCTAVE_STEPS, width), penalties
+            penalties[0, j] = min(penalties[0, j], ENTRY[paced[MARKS, near]])
+    return penalties

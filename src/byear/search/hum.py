@@ -42,7 +42,9 @@ def query_contour(query: Query | Contour, sample_rate: int | None) -> Contour:
 
         samples = query_samples(query, sample_rate, to_rate=SAMPLE_RATE, max_seconds=MAX_SECONDS)
         return track_pitch(samples, sample_rate=SAMPLE_RATE)
-    if query.seconds > MAX_SECONDS:
+    if np.ndim(query.pitch) != 1 or not query.hop_seconds > 0:
+        raise QueryError("a contour needs one pitch a frame, and a hop_seconds above 0.")
+    if not query.seconds <= MAX_SECONDS:
         raise QueryError(f"it is longer than the limit of {MAX_SECONDS} s for a hum. Cut out a shorter part.")
     return query
 

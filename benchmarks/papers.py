@@ -39,8 +39,8 @@ def table(title: str, header: Sequence[str], lines: Iterable[Sequence[str]]) -> 
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def shown(value: Estimate) -> str:
-    return f"{value.mean:.3f} ({value.low:.2f} to {value.high:.2f})"
+def shown(value: Estimate, digits: int = 2) -> str:
+    return f"{value.mean:.3f} ({value.low:.{digits}f} to {value.high:.{digits}f})"
 
 
 def values(result: Result, measure: str) -> list[float]:
@@ -49,7 +49,7 @@ def values(result: Result, measure: str) -> list[float]:
 
 def gain(result: Result, *, over: Result, measure: str) -> str:
     """The mean difference on the same queries, whose interval is tighter than the two means' own."""
-    return shown(measures.estimate(list(np.subtract(values(result, measure), values(over, measure)))))
+    return shown(measures.estimate(list(np.subtract(values(result, measure), values(over, measure)))), 3)
 
 
 def library_of(sets: Path, work: Path, name: str, job: str) -> Library:

@@ -5,7 +5,7 @@ import pytest
 
 from byear import Library
 from byear.demo.arrange import STYLES, melody, recording
-from byear.demo.files import write_midi
+from byear.demo.files import RECORDINGS, write_midi
 from byear.demo.tunes import TUNES
 from byear.errors import QueryError, UsageError
 
@@ -66,10 +66,10 @@ def test_luo_finds_a_copy_first_and_never_the_query(own_library, music, method):
 
 
 @pytest.mark.parametrize("method", ["emd", "kl"])
-def test_luo_finds_the_same_instruments_playing_another_tune(own_library, method):
-    samples = recording(TUNES["twinkle"], STYLES["strings"], sample_rate=22050)
-    matches = own_library.similar(samples, sample_rate=22050, method=method, top=3)
-    assert {match.artist for match in matches} == {STYLES["strings"].artist}
+def test_luo_finds_the_same_instruments_playing_another_tune(own_library, music, method):
+    samples = recording(TUNES["twinkle"], STYLES["band"], sample_rate=22050)
+    matches = own_library.similar(samples, sample_rate=22050, method=method, top=4)
+    assert {match.path for match in matches} == {music[name] for name in (*RECORDINGS["band"], "copy")}
 
 
 @pytest.mark.parametrize(

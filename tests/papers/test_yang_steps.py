@@ -78,7 +78,7 @@ def test_a_recordings_pitch_and_times_dont_depend_on_its_blocks():
     (frames,) = (np.frombuffer(each, FRAME) for each in stored)
     heard = np.interp(17.7 + np.arange(25) / 2, frames["seconds"], frames["pitch"])
     np.testing.assert_allclose(heard, notes, atol=0.2)
-    assert len(frames) < 262, "the 5 s of silence are closed up"
+    assert len(frames) < 265, "the 5 s of silence are closed up"
 
 
 def test_segments_start_every_fifth_of_a_second_and_stretch_with_the_tempo():

@@ -22,6 +22,9 @@ Melody = NDArray[np.void]
 _PASSAGE = 10 * SAMPLE_RATE
 """A recording's noise is measured afresh for each passage of so many samples."""
 _READINGS = round(FRAME_SECONDS * SAMPLE_RATE / HOP)
+_WINDOW = 3 * _READINGS
+_PROMINENCE = 0.47
+"""In a mix, the weaker frames are mostly the accompaniment's."""
 
 
 def from_notes(notes: Notes) -> Melody:
@@ -36,10 +39,14 @@ def from_notes(notes: Notes) -> Melody:
 
 
 def from_pitch(pitch: FloatArray) -> Melody:
-    """The median of each 0.1 s of a `pitch_sequence`. A short rest holds the pitch before it."""
-    readings = np.sort(pitch[: len(pitch) // _READINGS * _READINGS].reshape(-1, _READINGS), axis=1)
-    medians = readings[:, _READINGS // 2]
-    last = latest(medians > 0)
+    """Every 0.1 s of a `pitch_sequence`, the median of the pitches within 0.15 s.
+
+    Where under a third of those frames have a pitch there is a rest, and a short one holds the pitch before.
+    """
+    readings = Framer(length=_WINDOW, hop=_READINGS).push(np.pad(pitch, _WINDOW // 2))
+    voiced = np.count_nonzero(readings, axis=1)
+    medians = np.sort(readings, axis=1)[np.arange(len(voiced)), _WINDOW - 1 - (voiced - 1).clip(0) // 2]
+    last = latest(voiced >= _WINDOW // 3)
     kept = np.flatnonzero((last >= 0) & (np.arange(len(last)) - last <= LONGEST_REST_FRAMES))
     melody = np.zeros(len(kept), FRAME)
     melody["pitch"], melody["seconds"] = medians[last[kept]], kept * FRAME_SECONDS
@@ -62,11 +69,11 @@ class _Listener:
 
     @staticmethod
     def _track(passage: FloatArray) -> FloatArray:
-        return pitch_sequence(passage, clearance=0).pitch[:-1]
+        return pitch_sequence(passage, prominence=_PROMINENCE, clearance=0).pitch[:-1]
 
 
 def _notes_to_bytes(notes: Notes) -> bytes:
     return from_notes(notes).tobytes()
 
 
-KIND = Kind("yang", 1, SAMPLE_RATE, _Listener, _notes_to_bytes)
+KIND = Kind("yang", 2, SAMPLE_RATE, _Listener, _notes_to_bytes)

@@ -60,7 +60,7 @@ def untrained(inputs: int, classes: int, rng: np.random.Generator) -> Network:
     """The first weights: each hidden node asks whether one moment's pitch is above a random threshold.
 
     Five labels can't teach a network what tells thousands of tunes apart, so the hidden layer must start
-    out knowing the contour. From the usual random weights it finds far fewer tunes.
+    out knowing the contour. From the usual random weights it finds fewer tunes.
     """
     moments = np.arange(inputs)[:, None] - np.arange(HIDDEN) % inputs
     bumps = np.exp(-0.5 * (moments / _REACH) ** 2)

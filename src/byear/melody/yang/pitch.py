@@ -21,7 +21,6 @@ LOWEST_HZ = 70
 _BIN_HZ = SAMPLE_RATE / FFT_SIZE
 _RUMBLE_HZ = 150
 _SILENCE = 1e-4
-_FAINT = 0.05
 
 
 def spectra(samples: FloatArray) -> FloatArray:
@@ -71,19 +70,17 @@ def fundamental_hz(amplitudes: FloatArray) -> FloatArray:
     return np.asarray(candidates[np.arange(len(candidates)), confidence.argmax(axis=1)])
 
 
-def pitch_sequence(samples: FloatArray, *, clearance: float = 8) -> Contour:
-    """Steps 1 and 2 together, for a passage whose noise is steady.
+def pitch_sequence(samples: FloatArray, *, prominence: float = 0.05, clearance: float = 8) -> Contour:
+    """Steps 1 and 2 together, for a passage whose noise is steady. The defaults suit one voice.
 
-    A frame has no pitch where its peak is faint beside the passage's loud ones, or under `clearance` times
-    the noise. The default refuses noise alone; 0 guesses at every frame of a dense mix.
+    A frame has no pitch where its confidence S(f_0) is under `prominence` times that of the passage's
+    strong frames, or its highest peak is under `clearance` times the noise.
     """
     amplitudes = spectra(np.pad(samples, (FRAME // 2, FRAME // 2)))
     noise = noise_spectrum(amplitudes)
     clean = reduce_noise(amplitudes, noise)
-    frames, peak = np.arange(len(clean)), clean.argmax(axis=1)
-    level = clean[frames, peak]
-    voiced = level > max(_SILENCE, _FAINT * np.quantile(level, 0.9))
-    voiced &= amplitudes[frames, peak] > clearance * noise[peak]
-    return Contour(
-        np.where(voiced, hz_to_pitch(fundamental_hz(clean)), 0).astype(np.float32), HOP / SAMPLE_RATE
-    )
+    f0, peak = fundamental_hz(clean), clean.argmax(axis=1)
+    confidence = harmonic_sum(clean, f0[:, None])[:, 0]
+    voiced = confidence > max(_SILENCE, prominence * np.quantile(confidence, 0.9))
+    voiced &= amplitudes[np.arange(len(peak)), peak] > clearance * noise[peak]
+    return Contour(np.where(voiced, hz_to_pitch(f0), 0).astype(np.float32), HOP / SAMPLE_RATE)

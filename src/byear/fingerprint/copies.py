@@ -18,6 +18,7 @@ from byear.fingerprint.suspects import find_suspects
 # is further down, so that a tail which hovers about the first doesn't make two copies differ in length.
 _AUDIBLE_DB, _FAINT_DB = 28, 36
 _SLACK_FRAMES = round(1.5 / FRAME_SECONDS)
+_HUSHED_DB, _HUSHED_BLOCKS = 50, 32  # more than 8 s of that is a soft passage, and no mere tail
 _MIN_FRAMES = round(4 / FRAME_SECONDS)
 _EDGE_FRAMES = 2 * BLOCK_FRAMES  # a cut makes peaks of its own
 _STRONG_RANKS = 4  # 8 peaks a second
@@ -51,7 +52,10 @@ class _Sound:
 
     def fits_in(self, other: "_Sound", offset: int) -> bool:
         first, last = self.audible + offset
-        return bool(first >= other.faint[0] - _SLACK_FRAMES and last <= other.faint[1] + _SLACK_FRAMES)
+        if first < other.faint[0] - _SLACK_FRAMES or last > other.faint[1] + _SLACK_FRAMES:
+            return False
+        hushed = np.flatnonzero(self.levels > -_HUSHED_DB) + offset // BLOCK_FRAMES
+        return bool(((hushed < 0) | (hushed >= len(other.levels))).sum() <= _HUSHED_BLOCKS)
 
     def shared_with(self, other: "_Sound", offset: int, first: int, last: int) -> BoolArray:
         """For each strong peak between two of this sound's frames, whether `other` has any peak beside it."""

@@ -15,8 +15,9 @@ from byear.kernels import kernel
 
 _MAX_POSTINGS = 400_000
 _MAX_PROPOSALS = 600
-_VOTE_TICKS = 2
-_PRIOR_VARIANCE = 6.0
+_NEAR_TICKS, _CROWD_TICKS = 2, 6
+_PRIOR_VARIANCE = 6.0  # keeps a handful of peaks from convincing
+_RANK_DISCOUNT = 0.04  # weaker peaks are likelier lost to noise
 
 
 class Alignments(NamedTuple):
@@ -27,7 +28,7 @@ class Alignments(NamedTuple):
 
 
 def align(table: Table, clip: Clip, allowed: BoolArray) -> Alignments:
-    """The likeliest alignments of `clip` with the `allowed` tracks, in time that the table's size bounds."""
+    """The likeliest alignments of `clip` with the `allowed` tracks, at a cost that is capped for any table."""
     shifts, votes = _tally(np.sort(_look_up(table, clip)))
     if not allowed.all():
         kept = allowed[_tracks_at(table, shifts)]
@@ -74,7 +75,7 @@ def _tally(shifts: IntArray) -> tuple[IntArray, IntArray]:
     medians, votes = np.empty(len(shifts), np.int64), np.empty(len(shifts), np.int32)
     count = first = 0
     for at in range(1, len(shifts) + 1):
-        if at == len(shifts) or shifts[at] - shifts[at - 1] > _VOTE_TICKS:
+        if at == len(shifts) or shifts[at] > min(shifts[at - 1] + _NEAR_TICKS, shifts[first] + _CROWD_TICKS):
             medians[count], votes[count] = shifts[(first + at) // 2], at - first
             count += at - first > 1
             first = at
@@ -99,7 +100,7 @@ def _judge(table: Table, clip: Clip, tracks: IntArray, ticks: IntArray) -> tuple
                 if block >= length:
                     break
                 continue
-            moment, weight = block + 2 * (word & 7), 1 - 0.04 * (word >> 3 & 15)
+            moment, weight = block + 2 * (word & 7), 1 - _RANK_DISCOUNT * (word >> 3 & 15)
             if 0 < moment < length - 1:
                 row = word >> 7
                 early += weight * clip.evidence[row, moment + 1]

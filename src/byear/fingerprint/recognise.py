@@ -51,7 +51,7 @@ def threshold(*, library_seconds: float, query_seconds: float) -> float:
     """
     clips = max(1, 2 * query_seconds / MAX_SECONDS - 1)
     tried = max(library_seconds * clips / 50_000, 1)
-    return float((8.5 + 0.6 * math.log(tried)) * (min(max(query_seconds, 5), MAX_SECONDS) / 5) ** 0.15)
+    return float((9 + 0.6 * math.log(tried)) * (min(max(query_seconds, 5), MAX_SECONDS) / 5) ** 0.15)
 
 
 def score(certainty: float, needed: float) -> float:

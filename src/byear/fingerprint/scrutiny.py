@@ -11,6 +11,7 @@ from byear.fingerprint.table import Table
 _STRONG_RANKS = 6
 _MISSING = 0.15  # of the level that a peak should have
 _USUALLY_MISSING = 0.08
+_PRESENT = 1
 _BAND = np.arange(-12, 13)
 
 
@@ -45,5 +46,6 @@ def scrutinise(table: Table, clip: Clip, track: int, tick: int) -> Verdict:
     levels = clip.levels[rows + near[:, None, None], columns + near[:, None]].max(axis=(0, 1)) * scale
     ceilings = clip.ceilings[np.clip(columns + _BAND[:, None], 0, BINS - 1)].max(axis=0) * scale
     holes = levels < _MISSING * np.minimum(np.percentile(levels, 80), 0.7 * ceilings)
+    holes &= clip.evidence[columns, rows] < _PRESENT  # a quiet passage has quiet peaks
     trust = min(1 + _USUALLY_MISSING - float(holes.mean()), 1)
     return Verdict(int(ticks[heard[0]]), int(ticks[heard[-1]]), trust)

@@ -16,6 +16,7 @@ from byear.kernels import kernel
 _PROBES = 160
 _PROBE_RANKS, _SEARCH_RANKS = 4, 7
 _TRIPLE_FRAMES = 24
+_SCRAMBLER = 0x61C8864680B583EB
 _MAX_SHARERS = 256  # of one triple
 _MIN_VOTES, _MIN_SHARE = 3, 0.04  # of its probes; a copy at the worst offset keeps about a tenth
 _MAX_OFFSETS = 32
@@ -47,15 +48,16 @@ def find_suspects(fingerprints: Sequence[IntArray]) -> Iterator[list[Suspect]]:
         )
     order = np.argsort(keys[:count])
     keys, places = keys[order], places[order]
-    shift = max(29 - count.bit_length(), 5)
+    shift = min(max(29 - count.bit_length(), 5), 27)
     present = np.zeros(1 << 32 - shift, bool)
     present[keys >> shift] = True
+    starts = np.searchsorted(keys >> shift + 4, np.arange((len(present) >> 4) + 1, dtype=np.uint32))
 
     for number, words in enumerate(fingerprints):
         own, frames = _triples(unpack(words), _SEARCH_RANKS)
         hopeful = np.flatnonzero(present[own >> shift])
-        firsts = np.searchsorted(keys, own[hopeful])
-        votes = _votes(keys, places, own[hopeful], frames[hopeful], firsts)
+        own, buckets = own[hopeful], own[hopeful] >> shift + 4
+        votes = _votes(keys, places, own, frames[hopeful], starts[buckets], starts[buckets + 1])
         yield _tally(np.sort(votes[votes >> _FRAME_BITS != number]), needed)
 
 
@@ -77,7 +79,7 @@ def _triples(peaks: Peaks, ranks: int) -> tuple[IntArray, IntArray]:
     """The key and first frame of each triple of nearby peaks whose ranks add up to less than `ranks`."""
     strong = peaks.ranks < ranks
     columns = peaks.frames[strong], peaks.bins[strong], peaks.ranks[strong]
-    room = 8 * len(columns[0])
+    room = 4 * len(columns[0])
     keys, frames = np.empty(room, np.uint32), np.empty(room, np.int64)
     count = _fill_triples(*columns, ranks, keys, frames)
     return keys[:count], frames[:count]
@@ -95,24 +97,24 @@ def _fill_triples(
         room = (first + 1) * len(keys) // len(frames)
         for second in range(first + 1, end):
             spare = limit - ranks[first] - ranks[second]
-            if spare > 0 and frames[second] > frames[first]:
-                pair = (bins[first] << 9 | bins[second]) << 5 | frames[second] - frames[first]
+            pair = (bins[first] << 9 | bins[second]) << 5 | frames[second] - frames[first]
+            if spare > 0 and frames[second] > frames[first] and pair * _SCRAMBLER >> 40 & 1:  # half suffice
                 for third in range(second + 1, end):
                     if count < room:
                         plain = (pair << 9 | bins[third]) << 5 | frames[third] - frames[second]
-                        keys[count], starts[count] = plain * 0x61C8864680B583EB >> 32, frames[first]
+                        keys[count], starts[count] = plain * _SCRAMBLER >> 32, frames[first]
                         count += ranks[third] < spare
     return count
 
 
 @kernel
 def _votes(
-    keys: IntArray, places: IntArray, wanted: IntArray, frames: IntArray, firsts: IntArray
+    keys: IntArray, places: IntArray, wanted: IntArray, frames: IntArray, starts: IntArray, ends: IntArray
 ) -> IntArray:
-    votes = []
+    votes = np.empty(np.minimum(ends - starts, _MAX_SHARERS).sum(), np.int64)
+    count = 0
     for triple in range(len(wanted)):
-        for probe in range(firsts[triple], min(firsts[triple] + _MAX_SHARERS, len(keys))):
-            if keys[probe] != wanted[triple]:
-                break
-            votes.append(places[probe] + frames[triple])
-    return np.array(votes, np.int64)
+        for probe in range(starts[triple], min(ends[triple], starts[triple] + _MAX_SHARERS)):
+            votes[count] = places[probe] + frames[triple]
+            count += keys[probe] == wanted[triple]
+    return votes[:count]

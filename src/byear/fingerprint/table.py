@@ -16,7 +16,7 @@ HASH_BITS = 22
 GAP_FRAMES = 320
 PAGE_FRAMES = 8 * BLOCK_FRAMES
 _PAIR_FRAMES = 16
-_STORED_RANKS = 7  # about 60 pairs a second
+_STORED_RANKS = 7  # about 40 pairs a second
 _SCRAMBLER = 2592277  # odd, so no two hashes merge; evens out the buckets
 
 
@@ -67,7 +67,7 @@ def pair_hashes(peaks: Peaks, *, ranks: int) -> tuple[IntArray, IntArray]:
 
 
 def build_table(fingerprints: Sequence[IntArray]) -> Table:
-    """The table of one or more fingerprints. Needs little memory beyond the result: five times theirs."""
+    """The table of one or more fingerprints. Needs little memory beyond the result: about four times theirs."""
     word_starts = np.cumsum([0, *map(len, fingerprints)])
     pages = [np.zeros(GAP_FRAMES // PAGE_FRAMES, np.int64)]
     for words, start in zip(fingerprints, word_starts, strict=False):

@@ -28,7 +28,7 @@ class Alignments(NamedTuple):
 
 
 def align(table: Table, clip: Clip, allowed: BoolArray) -> Alignments:
-    """The likeliest alignments of `clip` with the `allowed` tracks, at a cost that is capped for any table."""
+    """The likeliest alignments of `clip` with the `allowed` tracks, at a capped cost."""
     shifts, votes = _tally(np.sort(_look_up(table, clip)))
     if not allowed.all():
         kept = allowed[_tracks_at(table, shifts)]

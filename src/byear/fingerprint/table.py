@@ -67,7 +67,7 @@ def pair_hashes(peaks: Peaks, *, ranks: int) -> tuple[IntArray, IntArray]:
 
 
 def build_table(fingerprints: Sequence[IntArray]) -> Table:
-    """The table of one or more fingerprints. Needs little memory beyond the result: about four times theirs."""
+    """The table of one or more fingerprints. It is about four times their size, and needs little more."""
     word_starts = np.cumsum([0, *map(len, fingerprints)])
     pages = [np.zeros(GAP_FRAMES // PAGE_FRAMES, np.int64)]
     for words, start in zip(fingerprints, word_starts, strict=False):

@@ -11,7 +11,6 @@ import shutil
 import statistics
 import subprocess
 import time
-import wave
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,10 +20,15 @@ from pathlib import Path
 
 import common
 import httpx
+import numpy as np
 import psutil
 from common import Row
 from playwright.sync_api import sync_playwright
 
+from byear.demo.files import write_audio
+from byear.media.audio import load
+
+_RATE = 16000
 _BROWSER_HUMS = 6
 _RANGE = {"Range": "bytes=200000-299999"}
 
@@ -130,13 +134,14 @@ def _waits_after_humming(link: str, hums: list[Path], microphone: Path) -> Itera
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page = browser.new_page(permissions=["microphone"])
         for hum in hums:
-            shutil.copyfile(hum, microphone)
+            samples = load(hum, sample_rate=_RATE, max_seconds=30)
+            # At a file's end Chromium repeats its last block, so that block has to be silent.
+            write_audio(microphone, np.pad(samples, (0, _RATE)), sample_rate=_RATE)
             page.goto(link)
             page.evaluate(note_the_start)
             page.get_by_role("button", name="Hum it").click()
             page.get_by_role("article", name="Best match").wait_for(timeout=90_000)
-            with wave.open(str(hum)) as file:
-                yield max(0, page.evaluate(last_answer) / 1000 - file.getnframes() / file.getframerate())
+            yield max(0, page.evaluate(last_answer) / 1000 - len(samples) / _RATE)
 
 
 def _crowd(

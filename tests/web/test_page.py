@@ -74,7 +74,11 @@ def heard(page):
 def test_hum_see_the_song_first_and_play_it_from_the_match(page, microphone, ids):
     tune = TUNES["amazing-grace"]
     start = float(melody(tune)["start_seconds"][17])
-    write_audio(microphone, simulated_hum(tune, sample_rate=RATE, start_seconds=start), sample_rate=RATE)
+    hum = np.pad(simulated_hum(tune, sample_rate=RATE, start_seconds=start), (0, 25 * RATE))
+    buzz = 0.005 * np.sin(2 * np.pi * 100 * np.arange(len(hum)) / RATE)
+    write_audio(microphone, hum + buzz, sample_rate=RATE)
+    answers = []
+    page.on("response", lambda answer: answer.url.endswith("/hum") and answers.append(answer))
     page.evaluate("""() => {
         const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
         navigator.mediaDevices.getUserMedia = async (wanted) => {
@@ -90,6 +94,8 @@ def test_hum_see_the_song_first_and_play_it_from_the_match(page, microphone, ids
     best = page.get_by_role("article", name="Best match")
     expect(best.get_by_role("heading")).to_have_text("Amazing Grace")
     expect(best).to_contain_text("The Sine Quartet")
+    contour = answers[-1].json()["contour"]
+    assert len(contour["pitch"]) * contour["hop_seconds"] < 15, "it went on listening to the buzz"
     expect(best.get_by_role("img", name="Your hum drawn over")).to_be_visible()
     expect(best.locator(".cover img")).to_have_js_property("naturalWidth", 256)
     settings, state = page.evaluate("() => [settings, track.readyState]")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from byear.cli import options
-from byear.cli.output import count, open_library, say
+from byear.cli.output import count, say
 
 if TYPE_CHECKING:
     from byear.web.server import Server
@@ -31,9 +31,10 @@ def command(
     import threading
     import webbrowser
 
+    from byear.library import Library
     from byear.web.server import Server
 
-    with open_library(library) as opened:
+    with Library(library) as opened:
         server = Server(opened, host=host, port=port, certificate=certificate, key=key)
         say(f"Serving {count(opened.count(), 'track')}. Ctrl-C stops.")
         print(server.links[0], flush=True)

@@ -11,6 +11,7 @@ const BREATH_SECONDS = 0.3;
 const END_OF_HUM_SECONDS = 2.5;
 const GIVE_UP_SECONDS = 10;
 const SURE_SCORE = 0.75;
+const BACKGROUND = 0.15;
 const NOTE_FRAMES = 4;
 const NOTE_SEMITONES = 3;
 
@@ -24,6 +25,7 @@ export class Take {
   #suspect;
   #recording = new AbortController();
   #voicedSeconds = 0;
+  #voiceLevel = 0;
   #lastSound = 0;
   #search = { seconds: 0, busy: false };
 
@@ -63,9 +65,13 @@ export class Take {
     this.#blocks.push(block);
     this.#sampleRate = sampleRate;
     this.hopSeconds = block.length / sampleRate;
-    this.frames.push({ pitch: humming ? pitchOf(window, sampleRate) : 0, level: level(block) });
+    // A fan or a fridge has a pitch too, but is far quieter than the voice has been.
+    const loudness = level(block);
+    const audible = humming && loudness > BACKGROUND * this.#voiceLevel;
+    this.frames.push({ pitch: audible ? pitchOf(window, sampleRate) : 0, level: loudness });
     const recent = this.frames.slice(-NOTE_FRAMES).map((frame) => frame.pitch);
     const isNote = Math.min(...recent) > 0 && Math.max(...recent) - Math.min(...recent) < NOTE_SEMITONES;
+    if (isNote) this.#voiceLevel += (loudness - this.#voiceLevel) * 0.01;
     if (isNote || !humming) {
       this.#lastSound = this.seconds;
       this.#voicedSeconds += this.hopSeconds;

@@ -23,17 +23,15 @@ def command(
     from byear.demo.files import write_music
     from byear.demo.tour import Tour
 
-    folder = (folder or user_cache_path("byear", appauthor=False) / "demo").absolute()
+    folder = (folder or user_cache_path("byear", appauthor=False)).absolute()
     echo(style("Synthesising twelve public-domain tunes, and analysing them", bold=True))
-    music = write_music(folder / "music")
-    with open_library(folder / "library") as library:
-        library.add(folder / "music")
+    music = write_music(folder / "demo-music")
+    with open_library(folder / "demo-library") as library:
+        library.add(folder / "demo-music")
         status = library.status()
-        echo(
-            f"{count(status.recordings, 'recording')} and {count(status.midi_files, 'MIDI file')}. ", nl=False
-        )
-        echo(f"They and the queries below are in {safe(folder)}")
-        results = [_show(trial) for trial in Tour(library, music, folder / "queries")]
+        echo(f"{count(status.recordings, 'recording')} and {count(status.midi_files, 'MIDI file')}.")
+        echo(f"The queries below are in {safe(folder / 'demo-queries')}")
+        results = [_show(trial) for trial in Tour(library, music, folder / "demo-queries")]
 
     echo(style(f"\n{sum(results)} of {len(results)} searches gave the expected answer.", bold=True))
     echo("Synthesised music and simulated hums are easier than real ones.\n")

@@ -28,7 +28,7 @@ def _broken_chords(chord: _Chord, beat: int, bar: int) -> Iterator[_Event]:
 
 
 def _held_chords(chord: _Chord, beat: int, bar: int) -> Iterator[_Event]:
-    if (bar == 4 and beat % 2 == 0) or beat == 0:
+    if beat == 0 or (bar, beat) == (4, 2):
         for pitch in (chord[0] - 12, *chord):
             yield 0, 2 if bar == 4 else bar, pitch, 44, _STRINGS
 
@@ -71,9 +71,9 @@ def arrangement(tune: Tune, style: Style) -> Notes:
     chords = read_score(tune).chords
     bar = tune.beats_per_bar
     backing = [
-        (beat + offset, *rest)
+        (beat + event[0], *event[1:])
         for beat, chord in enumerate(chords[:1] * (INTRO_BARS * bar) + chords)
-        for offset, *rest in style.backing(chord, beat % bar, bar)
+        for event in style.backing(chord, beat % bar, bar)
     ]
     parts = [_timed(tune, _lead(tune, style.lead_program), part=0)]
     for part, program in enumerate(sorted({event[4] for event in backing}), start=1):

@@ -88,7 +88,7 @@ def blocks(notes: Notes, *, sample_rate: int, first: int = 0) -> Iterator[FloatA
 def _note(note: np.void, seconds: FloatArray, sample_rate: int) -> FloatArray:
     """One note at the given times since its start."""
     voice = _FAMILIES[int(note["program"]) // 8 % len(_FAMILIES)]
-    hz = float(pitch_to_hz(np.float64(note["pitch"])[None])[0])
+    hz = float(pitch_to_hz(np.array(note["pitch"], float)))
     full, dull = _tables(voice, min(len(voice.harmonics), int(0.47 * sample_rate / hz)))
     t = seconds.astype(np.float32)
 

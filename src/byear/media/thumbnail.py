@@ -1,6 +1,7 @@
 """Cover art made small. Whatever a file holds, what comes out is a plain JPEG."""
 
 import io
+from fractions import Fraction
 
 import av
 
@@ -24,6 +25,6 @@ def thumbnail(picture: bytes, *, size: int) -> bytes | None:
     scale = min(1, size / max(frame.width, frame.height))
     encoder = av.VideoCodecContext.create("mjpeg", "w")
     encoder.width, encoder.height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
-    encoder.pix_fmt, encoder.qmax, encoder.time_base = "yuvj444p", 4, frame.time_base
+    encoder.pix_fmt, encoder.qmax, encoder.time_base = "yuvj444p", 4, Fraction(1)
     small = frame.reformat(encoder.width, encoder.height, encoder.pix_fmt, interpolation="AREA")
     return b"".join(map(bytes, [*encoder.encode(small), *encoder.encode(None)]))

@@ -13,6 +13,7 @@ import psutil
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 _VALID = timedelta(days=397)  # Apple's systems refuse a longer one
 _RENEW_WITHIN = timedelta(days=30)
@@ -56,13 +57,13 @@ def certificate(folder: Path, hosts: Collection[str]) -> Path:
         if names_in(kept) >= set(hosts) and kept.not_valid_after_utc > now + _RENEW_WITHIN:
             return path
     key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "byear")])
+    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "byear")])
     made = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
         .not_valid_before(now - timedelta(days=1))
         .not_valid_after(now - timedelta(days=1) + _VALID)
         .add_extension(x509.SubjectAlternativeName(map(_general_name, sorted(hosts))), critical=False)
-        .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .sign(key, hashes.SHA256())
     )

@@ -43,7 +43,8 @@ class Track:
     @classmethod
     def of(cls, track: results.Track) -> Self:
         values = {field.name: getattr(track, field.name) for field in fields(cls)}
-        return cls(**values | {"path": str(track.path)})
+        values["path"] = str(track.path)
+        return cls(**values)
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ async def similar_to_upload(
     library: TheLibrary, file: Upload, where: Filters, run: Searcher, top: Top = 20
 ) -> schemas.Matches:
     """The recordings that sound most like a file."""
-    return schemas.Matches.of(await run(lambda: library.similar(file, top=top, **where)))
+    return schemas.Matches.of(await run(lambda: library.similar(file, top=top, **where), slow=True))
 
 
 @router.get("/tracks/{track_id}/similar")

@@ -16,7 +16,8 @@ async function call(path, options) {
 export const get = async (path, query = {}, signal) =>
   (await call(`${path}?${new URLSearchParams(query)}`, { signal })).json();
 
-export const upload = async (path, body, signal) => (await call(path, { method: "POST", body, signal })).json();
+export const upload = async (path, body, signal) =>
+  (await call(path, { method: "POST", body, signal })).json();
 
 const send = (path, value, signal) =>
   call(path, {

@@ -50,7 +50,9 @@ export class Camera {
   }
 
   #scale() {
-    return [this.element.clientWidth, this.element.clientHeight].map((size) => (size - 2 * MARGIN) * this.zoom);
+    return [this.element.clientWidth, this.element.clientHeight].map(
+      (size) => (size - 2 * MARGIN) * this.zoom,
+    );
   }
 
   #pan(dx, dy) {

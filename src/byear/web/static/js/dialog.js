@@ -9,7 +9,17 @@ export function openDialog(title, ...children) {
       onclose: () => dialog.remove(),
       onclick: (event) => event.target === dialog && dialog.close(),
     },
-    h("div", {}, h("header", {}, h("h2", {}, title), iconButton("close", "Close", () => dialog.close())), ...children),
+    h(
+      "div",
+      {},
+      h(
+        "header",
+        {},
+        h("h2", {}, title),
+        iconButton("close", "Close", () => dialog.close()),
+      ),
+      ...children,
+    ),
   );
   document.body.append(dialog);
   dialog.showModal();

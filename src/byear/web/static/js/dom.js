@@ -28,7 +28,11 @@ export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS(SVG, tag), attributes, children);
 
 export const icon = (name) =>
-  svg("svg", { "aria-hidden": "true", class: `icon icon-${name}` }, svg("use", { href: `icons.svg#${name}` }));
+  svg(
+    "svg",
+    { "aria-hidden": "true", class: `icon icon-${name}` },
+    svg("use", { href: `icons.svg#${name}` }),
+  );
 
 export const iconButton = (name, label, onclick) =>
   h("button.round", { type: "button", "aria-label": label, title: label, onclick }, icon(name));

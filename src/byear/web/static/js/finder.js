@@ -28,7 +28,11 @@ export function finder(makeRow, signal) {
       show(end, page.more ? waiting("Loading") : !tracks.length && none());
       if (page.more) nearEnd.observe(end);
     } catch (error) {
-      if (error.name !== "AbortError") show(end, failure(error, () => fetchRows(offset, limit)));
+      if (error.name !== "AbortError")
+        show(
+          end,
+          failure(error, () => fetchRows(offset, limit)),
+        );
     }
   }
 
@@ -36,7 +40,9 @@ export function finder(makeRow, signal) {
     box.value
       ? notice("search", "No such track", "No title, artist, album or file name has all of those words.")
       : notice("folder", "Your music is away", "Plug in the disk that it is on, and the tracks are back.");
-  const nearEnd = new IntersectionObserver(([entry]) => entry.isIntersecting && fetchRows(tracks.length, PAGE));
+  const nearEnd = new IntersectionObserver(
+    ([entry]) => entry.isIntersecting && fetchRows(tracks.length, PAGE),
+  );
   const refresh = () => tracks.length <= MOST_AT_ONCE && fetchRows(0, Math.max(PAGE, tracks.length));
   status.addEventListener("change", refresh, { signal });
   signal?.addEventListener("abort", () => nearEnd.disconnect());

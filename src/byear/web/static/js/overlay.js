@@ -11,7 +11,9 @@ const LEAP = 7.5;
 
 export function overlay(match, contour) {
   const figure = h("figure.overlay");
-  load(figure, "Lining up the tunes", async () => draw(match, await post(`tracks/${match.id}/alignment`, contour)));
+  load(figure, "Lining up the tunes", async () =>
+    draw(match, await post(`tracks/${match.id}/alignment`, contour)),
+  );
   return figure;
 }
 
@@ -38,7 +40,12 @@ function draw(match, { seconds, track_pitch: song, query_pitch: hummed }) {
   followers.set(playhead, follow);
 
   const label = `Your hum drawn over the tune of ${match.title}, from ${clock(first)} to ${clock(last)}`;
-  const box = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": label };
+  const box = {
+    viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+    preserveAspectRatio: "none",
+    role: "img",
+    "aria-label": label,
+  };
   return [
     svg("svg", box, line("song", song), line("hummed", hummed), playhead),
     h(

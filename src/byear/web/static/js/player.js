@@ -27,7 +27,11 @@ export function play(track, start = 0, tracks = [track]) {
   alike.hidden = track.is_midi;
   next.disabled = place === queue.length - 1;
   const artwork = [{ src: `api/tracks/${track.id}/cover` }];
-  navigator.mediaSession.metadata = new MediaMetadata({ title: track.title, artist: track.artist ?? "", artwork });
+  navigator.mediaSession.metadata = new MediaMetadata({
+    title: track.title,
+    artist: track.artist ?? "",
+    artwork,
+  });
 }
 
 export const toggle = () => (audio.paused ? resume() : audio.pause());
@@ -93,7 +97,13 @@ main.classList.add("solid");
 show(
   bar,
   about,
-  h("div.buttons", {}, iconButton("previous", "Previous", () => step(-1)), main, next),
+  h(
+    "div.buttons",
+    {},
+    iconButton("previous", "Previous", () => step(-1)),
+    main,
+    next,
+  ),
   h("div.position", {}, elapsed, position, total),
   alike,
   audio,

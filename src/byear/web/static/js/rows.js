@@ -12,7 +12,8 @@ export function standFor(track, element) {
   return element;
 }
 
-export const playOrPause = (track, start, queue) => (isPlaying(track.id) ? toggle() : play(track, start, queue));
+export const playOrPause = (track, start, queue) =>
+  isPlaying(track.id) ? toggle() : play(track, start, queue);
 
 function alikeLink(track) {
   if (track.is_midi) return h("span.round");

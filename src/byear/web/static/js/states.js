@@ -6,7 +6,14 @@ import { button, h, icon, show } from "./dom.js";
 export const sentence = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
 export const notice = (name, title, text, ...rest) =>
-  h("div.notice", {}, h("span.badge", {}, icon(name)), h("h2", {}, title), h("p", {}, sentence(text)), ...rest);
+  h(
+    "div.notice",
+    {},
+    h("span.badge", {}, icon(name)),
+    h("h2", {}, title),
+    h("p", {}, sentence(text)),
+    ...rest,
+  );
 
 export function failure(error, retry, title = "That didn’t work") {
   const element = notice("alert", title, error.message, retry && button(null, "Try again", retry));
@@ -22,7 +29,11 @@ export async function load(element, text, work) {
   try {
     show(element, await work());
   } catch (error) {
-    if (error.name !== "AbortError") show(element, failure(error, () => load(element, text, work)));
+    if (error.name !== "AbortError")
+      show(
+        element,
+        failure(error, () => load(element, text, work)),
+      );
   }
 }
 

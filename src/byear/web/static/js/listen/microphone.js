@@ -39,7 +39,12 @@ export async function openMicrophone(onBlock, signal) {
   });
   capture.port.onmessage = ({ data }) => signal.aborted || onBlock(data, sampleRate);
   const source = context.createMediaStreamSource(stream);
-  source.connect(lowPass()).connect(lowPass()).connect(lowPass()).connect(capture).connect(context.destination);
+  source
+    .connect(lowPass())
+    .connect(lowPass())
+    .connect(lowPass())
+    .connect(capture)
+    .connect(context.destination);
   context.resume();
 }
 

@@ -26,7 +26,8 @@ export function pitchOf(samples, sampleRate) {
     const [before, at, after] = likeness.subarray(lag - 1, lag + 2);
     if (at <= before || at < after) continue;
     const shift = (before - after) / (2 * (before - 2 * at + after));
-    if (at - ((before - after) * shift) / 4 >= enough) return 69 + 12 * Math.log2(sampleRate / (lag + shift) / 440);
+    if (at - ((before - after) * shift) / 4 >= enough)
+      return 69 + 12 * Math.log2(sampleRate / (lag + shift) / 440);
   }
   return 0;
 }

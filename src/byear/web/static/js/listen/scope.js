@@ -30,7 +30,10 @@ export function scope(take) {
 }
 
 function drawPitch({ pen, width, height }, frames, step, range) {
-  const sorted = frames.map((frame) => frame.pitch).filter(Boolean).sort((a, b) => a - b);
+  const sorted = frames
+    .map((frame) => frame.pitch)
+    .filter(Boolean)
+    .sort((a, b) => a - b);
   if (sorted.length > 3) {
     const [low, high] = [0.04, 0.96].map((share) => sorted[Math.floor(share * sorted.length)]);
     range.centre += ((low + high) / 2 - range.centre) * (range.centre ? 0.08 : 1);
@@ -56,7 +59,10 @@ function drawPitch({ pen, width, height }, frames, step, range) {
   const now = frames.at(-1);
   if (!now?.pitch) return;
   const head = [x(frames.length - 1), y(now.pitch)];
-  for (const [radius, alpha] of [[10 + 30 * Math.sqrt(now.level), 0.2], [7, 1]]) {
+  for (const [radius, alpha] of [
+    [10 + 30 * Math.sqrt(now.level), 0.2],
+    [7, 1],
+  ]) {
     pen.globalAlpha = alpha;
     pen.beginPath();
     pen.arc(...head, radius, 0, 2 * Math.PI);

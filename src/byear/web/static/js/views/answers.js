@@ -24,9 +24,13 @@ function best(match, verdict, ...rest) {
     h("h2", {}, match.title),
     h("p.quiet", {}, dotted(byline(match), match.album)),
   );
-  const alike = !match.is_midi && h("a.pill.plain", { href: `#/similar/${match.id}` }, icon("alike"), "More like this");
+  const alike =
+    !match.is_midi && h("a.pill.plain", { href: `#/similar/${match.id}` }, icon("alike"), "More like this");
   const actions = h("div.actions", {}, play, alike);
-  return standFor(match, h("article.card.best", { "aria-label": "Best match" }, cover(match), about, actions, ...rest));
+  return standFor(
+    match,
+    h("article.card.best", { "aria-label": "Best match" }, cover(match), about, actions, ...rest),
+  );
 }
 
 const sure = (text) => h("span.tag.good", {}, icon("check"), text);
@@ -46,7 +50,10 @@ function hummedRow(match, contour) {
 const section = (title, rows) => rows.length && h("section", {}, h("h2.label", {}, title), list(title, rows));
 
 export const earlyMatches = ({ matches }) =>
-  section("So far", matches.slice(0, 3).map((match) => row(match, { aside: confidence(match) })));
+  section(
+    "So far",
+    matches.slice(0, 3).map((match) => row(match, { aside: confidence(match) })),
+  );
 
 const nothing = (title, text) => ({ title: "No match", body: notice("search", title, text) });
 
@@ -59,7 +66,10 @@ function hum({ matches: [first, ...others], contour }) {
     spoken: `${first.convincing ? "Found" : "Not sure. The closest is"} ${first.title}, ${byline(first)}`,
     body: [
       best(first, verdict, overlay(first, contour)),
-      section("Other candidates", others.map((match) => hummedRow(match, contour))),
+      section(
+        "Other candidates",
+        others.map((match) => hummedRow(match, contour)),
+      ),
     ],
   };
 }
@@ -67,21 +77,28 @@ function hum({ matches: [first, ...others], contour }) {
 /** A few tracks that sound like `track`, once they come. They are an extra, so a failure shows nothing. */
 function neighbours(track) {
   const element = h("section");
-  const fill = ({ matches }) => matches.length && element.append(h("h2.label", {}, "Sounds like"), similarList(matches));
+  const fill = ({ matches }) =>
+    matches.length && element.append(h("h2.label", {}, "Sounds like"), similarList(matches));
   get(`tracks/${track.id}/similar`, { top: 5 }).then(fill, () => element.remove());
   return element;
 }
 
 function identify({ matches: [first, ...others] }) {
   if (!first) {
-    return nothing("That isn’t in your library", "Or it was too faint. Move closer to the music, and try again.");
+    return nothing(
+      "That isn’t in your library",
+      "Or it was too faint. Move closer to the music, and try again.",
+    );
   }
   return {
     title: "Found it",
     spoken: `Found ${first.title}, ${byline(first)}`,
     body: [
       best(first, sure("Same recording")),
-      section("Also in", others.map((match) => row(match, { aside: confidence(match) }))),
+      section(
+        "Also in",
+        others.map((match) => row(match, { aside: confidence(match) })),
+      ),
       neighbours(first),
     ],
   };
@@ -93,7 +110,8 @@ function similar({ matches }) {
 }
 
 function timeline({ stretches }) {
-  if (!stretches.length) return nothing("No track of yours is in it", "Only the same recordings are recognised.");
+  if (!stretches.length)
+    return nothing("No track of yours is in it", "Only the same recordings are recognised.");
   const rows = stretches.map(({ track, begin, end, start }) =>
     row(track, { start, aside: h("span.time", {}, `${clock(begin)} – ${clock(end)}`) }),
   );

@@ -16,7 +16,13 @@ const quality = (track) =>
 
 function copy(track, tag, kind = "") {
   const element = row(track, { detail: quality(track), aside: h("span", { class: `tag ${kind}` }, tag) });
-  element.append(h("code.path", {}, track.path.split(/(?<=[/\\])/).flatMap((part) => [part, h("wbr")])));
+  element.append(
+    h(
+      "code.path",
+      {},
+      track.path.split(/(?<=[/\\])/).flatMap((part) => [part, h("wbr")]),
+    ),
+  );
   return element;
 }
 
@@ -34,7 +40,11 @@ const group = ({ tracks: [best, ...others], excerpts, reason }) =>
 function paged(groups) {
   const element = h("div", {}, groups.slice(0, PAGE).map(group));
   if (groups.length > PAGE) {
-    const more = h("div.actions", {}, button(null, "Show more", () => more.replaceWith(paged(groups.slice(PAGE)))));
+    const more = h(
+      "div.actions",
+      {},
+      button(null, "Show more", () => more.replaceWith(paged(groups.slice(PAGE)))),
+    );
     element.append(more);
   }
   return element;

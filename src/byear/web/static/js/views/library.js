@@ -14,5 +14,10 @@ function build() {
   const showSize = () => show(size, count(status.tracks, "track"));
   status.addEventListener("change", showSize);
   showSize();
-  return h("div", {}, heading("Library", size), finder((track, queue) => row(track, { queue })));
+  return h(
+    "div",
+    {},
+    heading("Library", size),
+    finder((track, queue) => row(track, { queue })),
+  );
 }

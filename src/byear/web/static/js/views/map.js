@@ -18,7 +18,11 @@ export function mapView(signal) {
   load(body, "Laying out your music", async () => {
     const { points } = await get("map", {}, signal);
     if (points.length) return chart(spread(points), signal);
-    return notice("map", "No recordings yet", "The map shows recordings; MIDI files have no sound of their own.");
+    return notice(
+      "map",
+      "No recordings yet",
+      "The map shows recordings; MIDI files have no sound of their own.",
+    );
   });
   return h("div.full", {}, heading("Map", "Neighbours sound alike. Press a dot to hear it."), body);
 }
@@ -27,7 +31,9 @@ export function mapView(signal) {
 function spread(points) {
   for (const axis of ["x", "y"]) {
     points.sort((a, b) => a[axis] - b[axis]);
-    points.forEach((point, rank) => (point[axis] = 0.35 * point[axis] + (0.65 * (rank + 0.5)) / points.length));
+    points.forEach(
+      (point, rank) => (point[axis] = 0.35 * point[axis] + (0.65 * (rank + 0.5)) / points.length),
+    );
   }
   // In no order of place, so that the titles, of which only the first few are tried, fall everywhere.
   return points.sort((a, b) => ((a.track.id * 0.618) % 1) - ((b.track.id * 0.618) % 1));
@@ -41,7 +47,11 @@ function palette(points) {
     return [...counts.keys()].filter(Boolean).sort((a, b) => counts.get(b) - counts.get(a));
   };
   const field = commonest("genre").length > 1 ? "genre" : "artist";
-  const colours = new Map(commonest(field).slice(0, COLOURS.length).map((name, i) => [name, COLOURS[i]]));
+  const colours = new Map(
+    commonest(field)
+      .slice(0, COLOURS.length)
+      .map((name, i) => [name, COLOURS[i]]),
+  );
   const colourOf = (track) => colours.get(track[field]) ?? (colours.size ? OTHER : COLOURS[0]);
   const others = points.some(({ track }) => colourOf(track) === OTHER);
   return { colourOf, legend: [...colours, ...(others ? [["Other", OTHER]] : [])] };
@@ -66,7 +76,9 @@ function chart(points, signal) {
 
   function redraw() {
     cancelAnimationFrame(frame);
-    frame = requestAnimationFrame(() => draw(canvas, camera, points, colourOf, [hovered, chosen].filter(Boolean)));
+    frame = requestAnimationFrame(() =>
+      draw(canvas, camera, points, colourOf, [hovered, chosen].filter(Boolean)),
+    );
   }
 
   const camera = new Camera(canvas, {
@@ -104,7 +116,10 @@ function chart(points, signal) {
     iconButton("minus", "Zoom out", () => camera.zoomBy(1 / 1.8)),
     iconButton("fit", "Show all", () => camera.reset()),
   );
-  return [h("div.card.sheet", {}, canvas, zoom), h("ul.legend", { "aria-label": "Colours" }, legend.map(key))];
+  return [
+    h("div.card.sheet", {}, canvas, zoom),
+    h("ul.legend", { "aria-label": "Colours" }, legend.map(key)),
+  ];
 }
 
 function draw(canvas, camera, points, colourOf, marked) {
@@ -137,7 +152,8 @@ function draw(canvas, camera, points, colourOf, marked) {
     const text = letters.length > 24 ? `${letters.slice(0, 23).join("")}…` : point.track.title;
     const half = pen.measureText(text).width / 2 + 4;
     const [cx, cy] = [Math.min(width - half, Math.max(half, x)), y + radius + 12];
-    const hides = ([other, px, py]) => other !== point && Math.abs(px - cx) < half + radius && Math.abs(py - cy) < 7 + radius;
+    const hides = ([other, px, py]) =>
+      other !== point && Math.abs(px - cx) < half + radius && Math.abs(py - cy) < 7 + radius;
     const crosses = ([bx, by, bhalf]) => Math.abs(bx - cx) < half + bhalf && Math.abs(by - cy) < 16;
     if (!always && (boxes.some(crosses) || seen.some(hides))) return;
     boxes.push([cx, cy, half]);

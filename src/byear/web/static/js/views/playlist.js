@@ -76,8 +76,10 @@ function chips({ role, label, most }, onChange) {
       h("span.name", {}, track.title),
       iconButton("close", `Remove ${track.title}`, () => set(draft[role].filter((other) => other !== track))),
     );
-  const add = () => choose(label, (track) => set([...draft[role].filter(({ id }) => id !== track.id), track]));
-  const adder = () => (draft[role].length ? iconButton("plus", "Add another", add) : button("plus", "Choose", add));
+  const add = () =>
+    choose(label, (track) => set([...draft[role].filter(({ id }) => id !== track.id), track]));
+  const adder = () =>
+    draft[role].length ? iconButton("plus", "Add another", add) : button("plus", "Choose", add);
   const draw = () => show(element, draft[role].map(chip), draft[role].length < most && adder());
   return draw();
 }
@@ -90,7 +92,11 @@ function choose(title, onChoice) {
       onChoice(track);
     };
     const names = h("span.names", {}, h("strong", {}, track.title), h("span", {}, byline(track)));
-    return h("li.row", {}, h("button.press", { type: "button", disabled: track.is_midi, onclick }, cover(track), names));
+    return h(
+      "li.row",
+      {},
+      h("button.press", { type: "button", disabled: track.is_midi, onclick }, cover(track), names),
+    );
   };
   const dialog = openDialog(title, finder(option, open.signal));
   dialog.classList.add("tall");
@@ -101,7 +107,10 @@ function choose(title, onChoice) {
 function showResult(element) {
   const signal = newRequest();
   if (!draft.seeds.length) {
-    return show(element, notice("playlist", "Choose a track to start from", "The rest are picked by their sound."));
+    return show(
+      element,
+      notice("playlist", "Choose a track to start from", "The rest are picked by their sound."),
+    );
   }
   load(element, "Picking tracks", async () => {
     const recipe = { seeds: ids(draft.seeds), unlike: ids(draft.unlike), to: draft.to[0]?.id };
@@ -113,7 +122,10 @@ function showResult(element) {
 function playlist(tracks) {
   const size = h("h2.label");
   const showSize = () => {
-    show(size, dotted(count(tracks.length, "track"), duration(tracks.reduce((sum, t) => sum + t.seconds, 0))));
+    show(
+      size,
+      dotted(count(tracks.length, "track"), duration(tracks.reduce((sum, t) => sum + t.seconds, 0))),
+    );
     for (const action of actions.children) action.disabled = !tracks.length;
   };
   const removable = (track) => {

@@ -129,7 +129,10 @@ async function listen(kind) {
   if (own.stopped) return;
 
   const time = h("span.time", {}, clock(0));
-  const ticker = setInterval(() => (own.stopped ? clearInterval(ticker) : show(time, clock(own.seconds))), 250);
+  const ticker = setInterval(
+    () => (own.stopped ? clearInterval(ticker) : show(time, clock(own.seconds))),
+    250,
+  );
   const done = button("stop", "Done", () => own.finish(), "solid");
   const footer = h("footer", {}, h("span.live", {}, time), cancel, done);
   change(done, heading(...PROMPTS[kind]), h(`section.card.stage.${kind}`, {}, scope(own), footer), early);

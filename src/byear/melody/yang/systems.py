@@ -134,5 +134,5 @@ def nearest(
             start = passage_start(
                 queries[numbers[best]].codes, table["codes"], first=firsts[best], end=ends[best]
             )
-            found[row] = Found(row, float(distances[best]) / unit, float(table["seconds"][start]))
+            found[row] = Found(row, float(distances[best]) / unit, round(float(table["seconds"][start]), 2))
     return list(found.values())

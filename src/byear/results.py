@@ -24,8 +24,9 @@ class Track:
     """A hash of the audio or the notes alone: moved, copied and retagged files share it."""
     codec: str
     bit_rate: int
-    """Bits a second; 0 for MIDI, as is `sample_rate`."""
+    """Bits a second; 0 for MIDI, as are the next two."""
     sample_rate: int
+    channels: int
     lossless: bool
     size: int
     """Bytes."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from byear.media.container import Description
 
 _TRACKS = """SELECT id, path, title, artist, album, genre, seconds, key, codec, bit_rate, sample_rate,
-    lossless, size FROM files JOIN sounds USING (key)"""
+    channels, lossless, size FROM files JOIN sounds USING (key)"""
 _PAGE_ROWS = 2000
 
 
@@ -122,6 +122,7 @@ class Files:
             "codec": about.codec,
             "bit_rate": about.bit_rate,
             "sample_rate": about.sample_rate,
+            "channels": about.channels,
             "lossless": about.lossless,
             "folded_artist": fold(artist),
             "folded_genre": fold(genre),
@@ -186,8 +187,5 @@ class Files:
 
 
 def _track(row: tuple[Any, ...]) -> Track:
-    track_id, path, title, artist, album, genre, seconds, key, codec, bit_rate, rate, lossless, size = row
-    path = Path(os.fsdecode(path))
-    return Track(
-        track_id, path, title, artist, album, genre, seconds, key, codec, bit_rate, rate, bool(lossless), size
-    )
+    fields = [row[0], Path(os.fsdecode(row[1])), *row[2:-2], bool(row[-2]), row[-1]]
+    return Track(*fields)

@@ -24,6 +24,7 @@ _FIRST_FORMAT = (
         codec TEXT NOT NULL,
         bit_rate INTEGER NOT NULL,
         sample_rate INTEGER NOT NULL,
+        channels INTEGER NOT NULL,
         lossless INTEGER NOT NULL,
         folded_artist TEXT NOT NULL,
         folded_genre TEXT NOT NULL,

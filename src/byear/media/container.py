@@ -46,6 +46,7 @@ class Description:
     codec: str
     bit_rate: int = 0
     sample_rate: int = 0
+    channels: int = 0
     lossless: bool = False
     title: str = ""
     artist: str = ""
@@ -132,6 +133,7 @@ def describe(source: Source, *, max_seconds: float) -> Description:
             codec=context.codec.canonical_name,
             bit_rate=round(8 * size / seconds) if seconds > 0 else 0,
             sample_rate=context.sample_rate,
+            channels=context.channels,
             lossless=(context.codec.lossless and not context.codec.lossy) or context.name == "wavpack",
             title=tags.get("title", ""),
             artist=tags.get("artist") or tags.get("album_artist") or tags.get("author", ""),

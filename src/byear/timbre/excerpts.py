@@ -31,8 +31,9 @@ class Excerpts:
         if len(self._opening) < LENGTH:
             self._opening = np.concatenate([self._opening, samples[:LENGTH]], dtype=np.float32)
         for excerpt in self._framer.push(samples):
-            if self._seen and np.abs(excerpt[::16]).max() <= _SILENCE:
-                continue
+            ends = (excerpt[:SAMPLE_RATE], excerpt[-SAMPLE_RATE:])
+            if self._seen and min(end.max() - end.min() for end in ends) <= _SILENCE:
+                continue  # it runs into a silence, or out of one
             if self._seen % self._stride == 0:
                 self._kept.append(excerpt.astype(np.float32))
             self._seen += 1

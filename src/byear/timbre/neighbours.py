@@ -16,7 +16,7 @@ from byear.arrays import Array, BoolArray, FloatArray, IntArray
 ANCHORS = 1024
 NEIGHBOURS = 20
 """How many of the nearest anchors a radius is the mean distance to."""
-CORRECTION = 0.35
+CORRECTION = 0.3
 """The power of the other track's radius. The method's own 0.5 gives the edge more than its share."""
 SAME = 1e-3
 """A cosine distance under which an anchor is the track itself."""

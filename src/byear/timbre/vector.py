@@ -1,28 +1,45 @@
-"""The sound vector: statistics of a recording's excerpts, projected to 128 dimensions."""
+"""The sound vector: four views of a recording's excerpts, each reduced on its own, then laid end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
 from byear.arrays import FloatArray
+from byear.kernels import network
 from byear.timbre import spectra, statistics
 from byear.timbre.neighbours import unit
 
+SHARES = {"learned": 0.82, "timbre": 0.06, "rhythm": 0.06, "harmony": 0.06}
+"""Each view's part in the cosine of two vectors."""
+
 
 @cache
-def _fusion() -> tuple[FloatArray, FloatArray]:
+def _reductions() -> Mapping[str, FloatArray]:
     with files("byear").joinpath("models", "timbre.npz").open("rb") as file, np.load(file) as arrays:
-        return arrays["centre"], arrays["projection"].astype(np.float32)
+        return dict(arrays)
+
+
+def views(excerpts: Sequence[FloatArray]) -> dict[str, FloatArray]:
+    """What the network and the hand-made statistics make of a recording, whatever its loudness."""
+    power = np.stack([spectra.mel_power(excerpt) for excerpt in excerpts])
+    bels = spectra.compress(power * (spectra.LEVEL / (power.mean() + 1e-20)))
+    patches = bels.reshape(len(bels), -1, spectra.PATCH_FRAMES, spectra.BANDS)
+    units = [network("timbre").run(None, {"bels": pair})[0] for pair in patches]
+    return {
+        "learned": np.sqrt(np.mean(units, (0, 1))),  # the root keeps a few loud units from deciding alone
+        "timbre": statistics.timbre(bels),
+        "rhythm": statistics.rhythm(bels),
+        "harmony": statistics.harmony(excerpts),
+    }
 
 
 def describe(excerpts: Sequence[FloatArray]) -> FloatArray:
-    """The vector of a recording, from what `Excerpts` picked."""
-    power = np.stack([spectra.mel_power(excerpt) for excerpt in excerpts])
-    bels = spectra.compress(power * (spectra.LEVEL / power.mean()))
-    measures = np.concatenate(
-        [statistics.timbre(bels), statistics.rhythm(bels), statistics.harmony(excerpts)]
-    )
-    centre, projection = _fusion()
-    return unit((measures - centre) @ projection)
+    """The vector of a recording, from what `Excerpts` picked: 128 numbers."""
+    seen, reductions = views(excerpts), _reductions()
+    parts = [
+        share**0.5 * unit((seen[name] - reductions[f"{name}_centre"]) @ reductions[f"{name}_axes"])
+        for name, share in SHARES.items()
+    ]
+    return np.concatenate(parts)

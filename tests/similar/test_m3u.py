@@ -13,7 +13,7 @@ ROOT = Path("/music").resolve()
 
 
 def track(name, title="Title", artist="Artist"):
-    return Track(1, ROOT / name, title, artist, "", "", 61.6, 1, "mp3", 128_000, 44100, False, 1)
+    return Track(1, ROOT / name, title, artist, "", "", 61.6, 1, "mp3", 128_000, 44100, 2, False, 1)
 
 
 def test_a_playlist_has_a_header_and_two_lines_a_track():

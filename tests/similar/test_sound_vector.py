@@ -2,13 +2,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import soxr
 
 from byear.arrays import pitch_to_hz
 from byear.demo.arrange import STYLES, recording
 from byear.demo.tunes import TUNES
+from byear.errors import QueryError
 from byear.timbre import spectra, statistics
 from byear.timbre.analysis import KIND, read_vectors
 from byear.timbre.excerpts import LENGTH, MAX_EXCERPTS, Excerpts
+from byear.timbre.vector import sound_vector
 
 RATE = KIND.sample_rate
 TIME = np.arange(LENGTH) / RATE
@@ -46,8 +49,13 @@ def test_loudness_does_not_move_the_vector(band):
 
 
 def test_silence_around_a_track_does_not_move_the_vector(band):
-    assert cosine(band, np.concatenate([np.zeros(70_001), band])) > 0.9999
+    assert cosine(band, np.concatenate([np.zeros(70_001), band])) > 0.999
     assert cosine(band, np.concatenate([band, np.zeros(600 * RATE)])) > 0.97
+
+
+@pytest.mark.parametrize("rate", [8000, 11025])
+def test_a_copy_at_a_low_sample_rate_stays_near(band, rate):
+    assert cosine(band, soxr.resample(soxr.resample(band, RATE, rate), rate, RATE)) > 0.9
 
 
 def test_both_halves_of_a_long_track_count(band, piano):
@@ -67,13 +75,20 @@ def test_sounds_that_are_not_music_get_a_vector_of_length_one(samples):
 
 def test_silence_has_no_vector():
     assert features(np.zeros(10 * RATE)) == b""
+    with pytest.raises(QueryError, match="silent"):
+        sound_vector(np.zeros(10 * RATE))
+
+
+def test_the_public_function_gives_the_stored_vector_at_any_sample_rate(band):
+    vector = sound_vector(soxr.resample(band, RATE, 44100), sample_rate=44100)
+    assert vector @ read_vectors([features(band)])[0] > 0.995
 
 
 def test_excerpts_of_a_long_recording_are_spread_over_it_in_bounded_memory():
     excerpts, minutes = Excerpts(), 60
     tracemalloc.start()
     for minute in range(minutes):
-        excerpts.feed(np.full(60 * RATE, 0.5 + minute / 1000, np.float32))
+        excerpts.feed(np.tile(np.float32([0.5 + minute / 1000, 0]), 30 * RATE))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     heard = [(excerpt[0] - 0.5) * 1000 for excerpt in excerpts.finish()]

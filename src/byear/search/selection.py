@@ -22,8 +22,9 @@ _EDITION_WORDS = r"\b(remaster\w*|version|edit|mono|stereo|live|bonus|single|exp
 _EDITION = re.compile(rf"\s([(\[][^)\]]*{_EDITION_WORDS}[^)\]]*[)\]]|- [^-]*{_EDITION_WORDS}[^-]*$)", re.I)
 _WORTH_FINGERPRINTS = 0.9
 """The cosine from which two tracks may be one recording."""
-_SURELY_SAME = 0.995
-"""The cosine from which two tracks of one length are one recording, even without fingerprints."""
+_LIKELY_SAME = 0.985
+"""Without fingerprints, the cosine from which two tracks of about one length count as one recording."""
+_SAME_LENGTH_SECONDS = 4
 
 
 class Pick(NamedTuple):
@@ -125,8 +126,9 @@ class Selection:
         )
 
     def _is_same(self, a: Track, b: Track, cosine: float) -> bool:
+        from byear.fingerprint.analysis import KIND
         from byear.search.duplicates import same_recording
 
-        if cosine > _SURELY_SAME and abs(a.seconds - b.seconds) < 2:
-            return True
-        return same_recording(self._collection, a, b)
+        if all(self._collection.features(KIND, track.key) for track in (a, b)):
+            return same_recording(self._collection, a, b)
+        return cosine > _LIKELY_SAME and abs(a.seconds - b.seconds) < _SAME_LENGTH_SECONDS

@@ -38,5 +38,5 @@ def _build(features: Sequence[bytes]) -> Mapping[str, Array]:
     return segment(read_vectors(features))
 
 
-KIND = Kind("sound", 2, SAMPLE_RATE, _Listener)
+KIND = Kind("sound", 3, SAMPLE_RATE, _Listener)
 LAYOUT = Layout("sound", 1, KIND, _build)

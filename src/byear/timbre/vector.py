@@ -5,10 +5,13 @@ from functools import cache
 from importlib.resources import files
 
 import numpy as np
+import soxr
 
 from byear.arrays import FloatArray
+from byear.errors import QueryError, UsageError
 from byear.kernels import network
 from byear.timbre import spectra, statistics
+from byear.timbre.excerpts import SAMPLE_RATE, Excerpts
 from byear.timbre.neighbours import unit
 
 SHARES = {"learned": 0.82, "timbre": 0.06, "rhythm": 0.06, "harmony": 0.06}
@@ -23,7 +26,7 @@ def _reductions() -> Mapping[str, FloatArray]:
 
 def views(excerpts: Sequence[FloatArray]) -> dict[str, FloatArray]:
     """What the network and the hand-made statistics make of a recording, whatever its loudness."""
-    power = np.stack([spectra.mel_power(excerpt) for excerpt in excerpts])
+    power = spectra.restore_treble(np.stack([spectra.mel_power(excerpt) for excerpt in excerpts]))
     bels = spectra.compress(power * (spectra.LEVEL / (power.mean() + 1e-20)))
     patches = bels.reshape(len(bels), -1, spectra.PATCH_FRAMES, spectra.BANDS)
     units = [network("timbre").run(None, {"bels": pair})[0] for pair in patches]
@@ -43,3 +46,14 @@ def describe(excerpts: Sequence[FloatArray]) -> FloatArray:
         for name, share in SHARES.items()
     ]
     return np.concatenate(parts)
+
+
+def sound_vector(samples: FloatArray, *, sample_rate: int = SAMPLE_RATE) -> FloatArray:
+    """The vector that `similar` compares, of mono samples in [-1, 1]: shape (128,), length 1."""
+    if samples.ndim != 1 or sample_rate <= 0 or not np.isfinite(samples).all():
+        raise UsageError("a sound vector needs one channel of finite samples, and a positive sample rate.")
+    excerpts = Excerpts()
+    excerpts.feed(soxr.resample(samples.astype(np.float32), sample_rate, SAMPLE_RATE))
+    if not (picked := excerpts.finish()):
+        raise QueryError("it is silent, so it has no sound to compare.")
+    return describe(picked)

@@ -1,8 +1,8 @@
 """The songs that the matching models learn from, and the forms in which a library might hold them.
 
 Essen's folk tunes and POP909's training part are known by their notes, and become MIDI files or simulated
-recordings. The salience model's stems (training/salience_stems.py) are mixed and put through that model, which
-gives its real mistakes beside the true melody.
+recordings. The salience model's stems (training/salience_stems.py) are mixed and put through that model,
+which gives its real mistakes beside the true melody.
 """
 
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def read_songs(data: Path, stems: Path, work: Path) -> Songs:
 
 
 def _listen(stems: Path) -> list[FloatArray]:
-    """The melody's notes and the salience of each mix, in turn. Game music is also heard alone, with no notes."""
+    """The melody's notes and the salience of each mix, in turn. Game music alone has no notes."""
     rng, arrays, length = np.random.default_rng(0), [], _PIECE_SECONDS * SAMPLE_RATE
     games = [np.load(path)["backing"][:length] for path in sorted(stems.glob("game-*.npz"))]
 

@@ -21,7 +21,7 @@ def wander(rng: Random, count: int, memory: float) -> FloatArray:
 
 
 def _intonation(pitch: FloatArray, after_pause: FloatArray, rng: Random, error: float) -> FloatArray:
-    """The notes as they come out: shrunken intervals, a wandering key, wrong notes, a new key after a breath."""
+    """The notes as sung: shrunken intervals, a wandering key, wrong notes, a new key after a breath."""
     count = len(pitch)
     leap = np.diff(pitch, prepend=pitch[0])
     moved = np.where(leap != 0, 1, 0.35)

@@ -24,7 +24,7 @@ from byear.melody.refine import reach
 from byear.melody.shelf import Shelf, shelve
 from byear.melody.tune import OPENING_SHIFT, Tune, from_salience
 
-LIBRARIES = 4
+LIBRARIES = 6
 TRACKS = 3000
 """In each simulated library. Each is hummed once."""
 RIVALS = 11
@@ -134,11 +134,11 @@ def export(judge: Judge, path: Path) -> None:
 
 
 def main() -> None:
-    args = arguments(__doc__, model="judge", steps=3000)
-    songs, rng = read_songs(args.data, args.stems, args.work), np.random.default_rng(args.seed)
-    examples = [trial for _ in range(LIBRARIES) for trial in trials(songs, rng)]
+    args = arguments(__doc__, model="judge", steps=4000)
+    songs, seeds = read_songs(args.data, args.stems, args.work), range(args.seed, args.seed + LIBRARIES)
+    examples = [trial for seed in seeds for trial in trials(songs, np.random.default_rng(seed))]
     judge = Judge().to(memory_format=torch.channels_last)
-    train(judge, batches(examples, rng), args.steps)
+    train(judge, batches(examples, np.random.default_rng(args.seed)), args.steps)
     export(judge, args.out)
 
 

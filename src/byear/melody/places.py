@@ -23,7 +23,7 @@ _SLIP = 0.06
 _BEYOND = 0.2
 """The likeness of a window that falls outside the track."""
 _TEMPO_DOUBT = 0.2
-"""Most people keep near a tune's own tempo: this, times the square of its logarithm, counts against a place."""
+"""People keep near a tune's own tempo: this, times its squared logarithm, counts against a place."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,9 @@ def by_windows(shelf: Shelf, hum: Hum, windows: HumWindows, allowed: BoolArray, 
 
 
 def by_scan(shelf: Shelf, hum: Hum, windows: HumWindows, allowed: BoolArray, *, count: int) -> Places:
-    """The places of the `count` best matches that DTW finds over the whole of the `allowed` tracks.
+    """The best places that DTW finds over the whole of the `allowed` tracks.
 
-    Each track's best comes before any track's second best, so no more than `count` tracks are all there.
+    That is the best place in each of `count` tracks, and half as many of their second and third best.
     """
     tracks = np.flatnonzero(allowed)
     lengths = np.diff(shelf.bounds)[tracks]
@@ -97,7 +97,7 @@ def by_scan(shelf: Shelf, hum: Hum, windows: HumWindows, allowed: BoolArray, *, 
 
 
 def best(places: Places, merit: FloatArray, *, count: int, each: int, apart: float) -> IntArray:
-    """The `count` places of most merit, in order: up to `each` in a track, over `apart` frames from another."""
+    """The `count` places of most merit, in order: up to `each` in a track, over `apart` frames apart."""
     order = np.argsort(-merit, kind="stable")
     return _thin(order, places.track, places.middle, count, each, float(apart))
 
@@ -119,7 +119,7 @@ def _chained(
 
 @kernel
 def _chain(vectors: Array, codes: Array, seeds: Array) -> tuple[Array, Array]:
-    """For each seed, the mean likeness of its chain, and by how many of the hum's windows it slipped on average."""
+    """For each seed, the mean likeness of its chain, and its mean slip in windows of the hum."""
     likeness, slip = np.empty(len(seeds)), np.empty(len(seeds))
     window = np.empty(2 * CODE_BYTES, np.float32)
     for s in range(len(seeds)):

@@ -12,6 +12,7 @@ from byear.melody.places import best
 from byear.melody.refine import MARKS, WEIGHTS, reach
 from byear.melody.shelf import Shelf
 from byear.melody.tune import LOWEST_PITCH, REST, STEPS_PER_SEMITONE
+from byear.melody.verdict import CONVINCING, chances, evidence
 
 MOST_MATCHES = 1000
 
@@ -22,7 +23,7 @@ class Found:
 
     track: int
     score: float
-    """From 0 to 1."""
+    """An estimate of the chance that the track has the tune."""
     convincing: bool
     seconds: FloatArray
     """For each frame of the hum, the moment of the track that it is matched to."""
@@ -38,10 +39,15 @@ def rank(
     """The best `count` of the `allowed` tracks, which are numbered through all the shelves."""
     count = min(count, MOST_MATCHES)
     last = finalists(hum, shelves, allowed, effort or Effort.suited_to(hum, shelves, allowed, count=count))
-    merit = last.places.promise - 0.04 * (last.sifted + last.fits.cost) / len(hum)
-    score = 1 / (1 + np.exp(-12 * (merit - 0.3)))
-    leaders = best(last.places, merit, count=count, each=1, apart=0)
-    return [_found(hum, shelves, last, int(place), float(score[place])) for place in leaders]
+    frames = np.concatenate([np.diff(shelf.bounds) for shelf in shelves])
+    odds = evidence(hum, last, frames[last.places.track])
+    # A passage that comes back, as a chorus does, is the likelier to be hummed: its places add up.
+    leaders = best(last.places, odds, count=len(odds), each=1, apart=0)
+    own = last.places.track[leaders, None] == last.places.track
+    totals = np.logaddexp.reduce(np.where(own, odds, -np.inf), axis=1)
+    order = np.argsort(-totals, kind="stable")
+    scores = chances(hum, totals[order]).tolist()
+    return [_found(hum, shelves, last, *pair) for pair in zip(leaders[order][:count], scores, strict=False)]
 
 
 def _found(hum: Hum, shelves: Sequence[Shelf], last: Finalists, place: int, score: float) -> Found:
@@ -58,4 +64,4 @@ def _found(hum: Hum, shelves: Sequence[Shelf], last: Finalists, place: int, scor
     # The parts of a MIDI file lie end to end, so a match may spill into one that starts the clock again.
     seconds[half::-1] = np.minimum.accumulate(seconds[half::-1])
     seconds[half:] = np.maximum.accumulate(seconds[half:])
-    return Found(track, score, score >= 0.5, seconds, pitch * sounding, moved * (hum.voicing > 0.5))
+    return Found(track, score, score >= CONVINCING, seconds, pitch * sounding, moved * (hum.voicing > 0.5))

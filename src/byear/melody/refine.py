@@ -17,7 +17,7 @@ _EVERY_MARK = np.arange(256)
 ENTRY = np.uint8([45, 30, 20, 0])[_EVERY_MARK >> OPENING_SHIFT & 3] + np.uint8(
     4 * (_EVERY_MARK >> BACKING_SHIFT)
 )
-"""The cost of a match starting at a frame, by its mark: people start where a phrase does, in the lead part."""
+"""The cost of starting at a frame, by its mark: people start where a phrase does, in the lead part."""
 
 _NEAR_TEMPO = (26, 9, 0, 6, 10, 18)
 _STRICT, _LOOSE = (10, 0, 10, 25), (5, 0, 3, 7)
@@ -30,7 +30,7 @@ def reach(hum: Hum) -> int:
 
 
 def cut(tune: Tune, middle: IntArray, first: IntArray, stop: IntArray, reach: int) -> Array:
-    """The excerpts around each `middle`, (places, 7, 2 * reach): blank outside frames `first` up to `stop`."""
+    """The excerpts around each `middle`, (places, 7, 2 * reach), blank outside `first` up to `stop`."""
     return _cut(
         tune.steps, tune.weights, tune.marks, np.stack([middle - reach, first, stop], axis=1), 2 * reach
     )

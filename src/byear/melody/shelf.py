@@ -1,4 +1,4 @@
-"""A batch of tracks laid out for search: their tunes end to end, and their windows in faiss inverted lists."""
+"""A batch of tracks laid out for search: their tunes end to end, their windows in faiss inverted lists."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property

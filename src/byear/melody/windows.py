@@ -31,10 +31,11 @@ def hum_features(hum: Hum, *, tempo: float) -> FloatArray:
 
 @kernel
 def _intervals(steps: Array, weights: Array) -> Array:
-    """Pitch goes round circles of 24, 12 and 6 semitones, on which an interval is an angle between two points.
+    """Pitch goes round circles of 24, 12 and 6 semitones, on which an interval is an angle.
 
-    A frame's point is the weighted sum of its candidates' points, so doubt shortens it, and on the two smaller
-    circles a wrong octave does no harm. Each point is compared with four earlier ones and two local means.
+    A frame's point is the weighted sum of its candidates' points, so doubt shortens it, and on the two
+    smaller circles a wrong octave does no harm. Each point is compared with four earlier ones and two local
+    means. Column 36 says how sure the frame is; the last three are left for the caller.
     """
     frames = steps.shape[1]
     points = np.zeros((3, frames), np.complex64)

@@ -1,0 +1,181 @@
+"""`hum` in large libraries: hum-recordings, filled up with synthetic four-minute tracks.
+
+    python benchmarks/hum_scale.py SETS WORK [SIZE ...]
+
+A synthetic track is spliced from pieces, 1.5 to 4 s long, of the real tracks that are no query's answer. Each
+piece gets a new key and pace, and half are upside down, so no passage occurs twice. WORK keeps the libraries
+and the results of the full scan, which is run once, on a sample of the queries.
+"""
+
+import csv
+import json
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean, median
+
+import common
+import numpy as np
+
+from byear import Library
+from byear.collection import Collection
+from byear.features import Kind
+from byear.melody.analysis import KIND, LAYOUT, pack, unpack
+from byear.melody.funnel import Effort
+from byear.melody.hum import prepare
+from byear.melody.ranking import rank
+from byear.melody.tune import Tune, join
+from byear.search.hum import query_contour, shelves
+
+SIZES = (1_000, 10_000, 100_000)
+FRAMES = 2300
+"""What a real four-minute track keeps once its long rests are cut."""
+SCANNED_TRACKS = 600_000
+"""The full scan gets as many queries as make up so many tracks, but at least 12."""
+TOP = 12
+GOALS = {10_000: 0.80, 100_000: 0.65}
+Query = dict[str, str]
+
+
+def synthetic(real: Tune, middles: np.ndarray, number: int) -> dict[Kind, bytes]:
+    """Half the pieces come from where the melody is clear, as in songs, and half from anywhere.
+
+    `middles` has the local median of the steps and of the weights of `real`'s first candidate.
+    """
+    rng = np.random.default_rng(number)
+    lengths = rng.integers(15, 41, FRAMES // 15)
+    piece = np.arange(len(lengths)).repeat(lengths)[:FRAMES]
+    count = piece[-1] + 1
+    # Eight pieces in a row come from one neighbourhood, and so from one singer and one key.
+    homes = rng.integers(0, len(real), count // 8 + 1)
+    clear = rng.integers(0, len(real), (len(homes), 4))
+    homes[::2] = clear[np.arange(len(homes)), middles[1, clear].argmax(axis=1)][::2]
+    group = piece // 8
+    within = np.arange(FRAMES) - np.append(0, np.cumsum(lengths))[piece]
+    pace = np.exp(rng.normal(0, 0.15, len(homes)))[group]
+    frames = (homes[group] + rng.integers(-120, 120, count)[piece] + (within * pace).astype(int)) % len(real)
+    sign, shift = rng.choice([-1, 1], len(homes))[group], rng.choice([0, 0, 0, 8, -8, 20, -20], count)[piece]
+    steps = 100 + sign * (real.steps[:, frames] - middles[0, homes[group]]) + shift
+    tune = Tune(
+        (steps % 240).astype(np.uint8), real.weights[:, frames], real.marks[frames], np.zeros((1, 2), int)
+    )
+    return {KIND: pack(tune)}
+
+
+def _fill(path: Path, base: Path, music: Path, queries: Sequence[Query], size: int) -> None:
+    if (path / "filled").exists():
+        return
+    judged = {name for query in queries for name in f"{query['answers']}|{query['ignore']}".split("|")}
+    with Library(base) as library:
+        library.add(music, only="hum")
+        tracks = list(library.tracks())
+    shutil.copytree(base, path, dirs_exist_ok=True)
+    collection = Collection(path)
+    stored = [collection.features(KIND, track.key) for track in tracks if track.path.name not in judged]
+    real = join([unpack(features)[0] for features in stored if features])
+    around = np.lib.stride_tricks.sliding_window_view(
+        np.pad([real.steps[0], real.weights[0]], ((0, 0), (50, 50))), 101, 1
+    )
+    make = partial(synthetic, real, np.median(around, axis=2).astype(int))
+    with ThreadPoolExecutor(2) as pool:
+        for first in range(0, size - len(tracks), 1000):
+            numbers = range(first, min(first + 1000, size - len(tracks)))
+            common.add_synthetic(path, path.parent / "synthetic", pool.map(make, numbers), first=first)
+    collection.index(LAYOUT)
+    collection.close()
+    (path / "filled").touch()
+
+
+def _in_top_ten(names: Sequence[str], query: Query) -> bool:
+    names = [name for name in names if name not in query["ignore"].split("|")]
+    return not set(names[:10]).isdisjoint(query["answers"].split("|"))
+
+
+def _full_scan(path: Path, queries: Sequence[Query]) -> dict[str, list[float]]:
+    """The CPU seconds of each query with DTW over every track, and whether that finds its answer."""
+    if not (record := path / "scan.json").exists():
+        collection = Collection(path)
+        index = collection.index(LAYOUT)
+        stock, results = index.derive(shelves), {}
+        for query in queries:
+            began = time.process_time()
+            contour = query_contour(query["path"], None)
+            hum = prepare(contour.pitch, hop_seconds=contour.hop_seconds)
+            effort = replace(Effort.suited_to(hum, stock, index.live, count=TOP), scanned=150)
+            keys = [
+                int(index.keys[one.track]) for one in rank(hum, stock, index.live, count=TOP, effort=effort)
+            ]
+            names = [track.path.name for key in keys for track in collection.tracks_of([key])[key]]
+            results[query["path"]] = [time.process_time() - began, _in_top_ten(names, query)]
+        collection.close()
+        record.write_text(json.dumps(results))
+    return json.loads(record.read_text())
+
+
+def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common.Row]:
+    label = f"{size:,} tracks, all but 572 synthetic"
+    wall, cpu, found, before = {}, {}, {}, common.private_bytes()
+    with Library(path) as library:
+        library.hum(queries[0]["path"])
+        for query in queries:
+            name, began = query["path"], (time.perf_counter(), time.process_time())
+            matches = library.hum(name, top=TOP)
+            wall[name], cpu[name] = time.perf_counter() - began[0], time.process_time() - began[1]
+            found[name] = _in_top_ten([match.path.name for match in matches], query)
+        memory = common.private_bytes() - before
+    seconds = median(wall.values())
+    yield common.Row(
+        f"`hum`, {label}", f"{seconds:.2f} s; CPU {median(cpu.values()):.2f} s", "1 s", seconds <= 1
+    )
+    for group in ("sung", "simulated"):
+        share = fmean(found[query["path"]] for query in queries if query["group"] == group)
+        goal = (f"{GOALS[size]:.2f}", share >= GOALS[size]) if group == "sung" and size in GOALS else ()
+        yield common.Row(f"`hum`, top-10 of the {group} queries, {label}", f"{share:.2f}", *goal)
+
+    count = min(max(SCANNED_TRACKS // size, 12), 60)
+    scan = _full_scan(path, [queries[i * len(queries) // count] for i in range(count)])
+    faster = sum(cost for cost, _ in scan.values()) / sum(cpu[name] for name in scan)
+    ours, theirs = fmean(found[name] for name in scan), fmean(hit for _, hit in scan.values())
+    measured = f"{faster:.0f}× less CPU; top-10 {ours:.2f} against {theirs:.2f}, on {len(scan)} queries"
+    goal = ("30×, within 0.03", faster >= 30 and theirs - ours <= 0.03) if size >= 100_000 else ()
+    yield common.Row(f"`hum` beside a full scan, {label}", measured, *goal)
+
+    whole = min(
+        common.run(*common.BYEAR, "hum", query["path"], library=path).wall_seconds for query in queries[:3]
+    )
+    goal = ("2 s", whole <= 2) if size <= 10_000 else ()
+    yield common.Row(f"`hum`, the whole command, {label}", f"{whole:.2f} s", *goal)
+    yield common.Row(
+        f"Memory gained in `hum`, mapped files aside, {label}",
+        f"{memory / 1e6:.0f} MB",
+        "2 GB",
+        memory <= 2e9,
+    )
+    collection = Collection(path)
+    disk = collection.size() / size
+    collection.close()
+    yield common.Row(
+        f"Disk for `hum`, catalog included, {label}", f"{disk / 1000:.0f} kB a track", "90 kB", disk <= 90_000
+    )
+
+
+def rows(sets: Path, work: Path, sizes: Sequence[int]) -> list[common.Row]:
+    folder, measured = sets / "hum-recordings", []
+    with (folder / "truth.csv").open() as file:
+        queries = [row | {"path": str(folder / "queries" / row["query"])} for row in csv.DictReader(file)]
+    for size in sizes:
+        path = work / f"hum-{KIND.version}-{size}"
+        _fill(path, work / "hum-recordings", folder / "library", queries, size)
+        measured += _measure(path, queries, size)
+    return measured
+
+
+if __name__ == "__main__":
+    common.print_rows(
+        rows(Path(sys.argv[1]), Path(sys.argv[2]), [int(size) for size in sys.argv[3:]] or SIZES)
+    )

@@ -1,0 +1,130 @@
+"""Ranking among random tunes, with hums whose faults are constructed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from byear.arrays import NOTE
+from byear.melody.analysis import KIND, LAYOUT
+from byear.melody.encoder import CODE_STEP, LISTS, embed_hum
+from byear.melody.funnel import Effort
+from byear.melody.hum import prepare
+from byear.melody.ranking import rank
+from byear.melody.shelf import Shelf
+
+HOP_SECONDS = 0.02
+TRACKS = 120
+EVERYTHING = np.ones(TRACKS, bool)
+
+
+def random_tune(seed, count=90):
+    rng = np.random.default_rng(seed)
+    degrees = np.abs(np.cumsum(rng.choice([-3, -2, -1, -1, 0, 1, 1, 2, 3], count)) % 18 - 9)
+    lengths = rng.choice([0.25, 0.25, 0.5, 0.5, 0.75], count)
+    tune = np.zeros(count, NOTE)
+    tune["pitch"] = rng.integers(55, 67) + np.array([0, 2, 4, 5, 7, 9, 11, 12, 14, 16])[degrees]
+    tune["end_seconds"] = np.cumsum(lengths)
+    tune["start_seconds"] = tune["end_seconds"] - lengths
+    return tune
+
+
+def contour(seed, *, start=12.0, seconds=9.0, tempo=1.0):
+    tune = random_tune(seed)
+    times = start + np.arange(0, seconds, HOP_SECONDS * tempo)
+    return tune["pitch"][np.searchsorted(tune["end_seconds"], times, side="right")].astype(float)
+
+
+def search(shelves, pitch, *, allowed=EVERYTHING, count=5, **effort):
+    hum = prepare(pitch, hop_seconds=HOP_SECONDS)
+    suited = Effort.suited_to(hum, shelves, allowed, count=count)
+    return rank(hum, shelves, allowed, count=count, effort=replace(suited, **effort))
+
+
+@pytest.fixture(scope="module")
+def shelves():
+    features = [KIND.from_notes(random_tune(seed)) for seed in range(TRACKS)]
+    return [Shelf(LAYOUT.build(features[:80])), Shelf(LAYOUT.build(features[80:]))]
+
+
+@pytest.mark.parametrize("scanned", [0, 50], ids=["by windows alone", "with the full scan"])
+@pytest.mark.parametrize(("track", "tempo"), [(3, 0.5), (40, 0.8), (85, 1), (99, 1.4), (119, 2)])
+def test_a_passage_is_found_and_placed_at_half_to_double_tempo(shelves, track, tempo, scanned):
+    first = search(shelves, contour(track, tempo=tempo) - 15.3, scanned=scanned)[0]
+    assert (first.track, first.convincing) == (track, True)
+    assert first.seconds[0] == pytest.approx(12, abs=0.5)
+
+
+@given(st.integers(0, TRACKS - 1), st.integers(-96, 160))
+def test_a_transposed_hum_ranks_the_same(shelves, track, quarters):
+    pitch = contour(track) + np.random.default_rng(track).integers(-5, 6, 450) / 16
+    plain, moved = search(shelves, pitch, count=3), search(shelves, pitch + quarters / 4, count=3)
+    assert [found.track for found in moved] == [found.track for found in plain]
+    assert [found.score for found in moved] == pytest.approx([found.score for found in plain], abs=1e-3)
+
+
+FAULTS = {
+    "sinks by a tone": lambda pitch, at: pitch - 2 * at,
+    "shrinks every interval by a quarter": lambda pitch, at: 0.75 * pitch,
+    "sings two wrong notes": lambda pitch, at: pitch + 3 * (np.abs(at % 0.5 - 0.25) < 0.025),
+    "drops an octave midway": lambda pitch, at: pitch - 12 * (at > 0.6),
+    "breathes every two seconds": lambda pitch, at: pitch * (at * 9 % 2 < 1.7),
+    "speeds up": lambda pitch, at: pitch[((0.8 * at + 0.2 * at**2) * len(at)).astype(int)],
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("track", [7, 100])
+def test_a_faulty_singer_still_finds_the_tune(shelves, track, fault):
+    pitch = contour(track)
+    assert search(shelves, FAULTS[fault](pitch, np.arange(len(pitch)) / len(pitch)))[0].track == track
+
+
+@pytest.mark.parametrize("seconds", [3, 30])
+def test_hums_of_3_and_30_seconds_find_the_tune(shelves, seconds):
+    assert search(shelves, contour(11, start=2, seconds=seconds))[0].track == 11
+
+
+def test_tunes_that_are_not_there_seldom_convince(shelves):
+    assert sum(search(shelves, contour(seed))[0].convincing for seed in range(1000, 1020)) <= 2
+
+
+def test_a_tune_does_not_convince_for_being_the_only_one_searched(shelves):
+    only = np.arange(TRACKS) == 5
+    assert sum(search(shelves, contour(seed), allowed=only)[0].convincing for seed in range(20, 40)) <= 2
+
+
+@pytest.mark.parametrize("scanned", [0, 50])
+def test_only_allowed_tracks_are_found(shelves, scanned):
+    found = search(shelves, contour(90), allowed=np.arange(TRACKS) % 3 == 0, count=10, scanned=scanned)
+    assert found[0].track == 90
+    assert [one.track % 3 for one in found] == [0] * 10
+
+
+def test_asking_for_every_track_gives_each_once_in_order_of_score(shelves):
+    found = search(shelves, contour(1), count=TRACKS)
+    assert sorted(one.track for one in found) == list(range(TRACKS))
+    assert (np.diff([1, *(one.score for one in found), 0]) <= 0).all()
+
+
+def test_a_very_long_track_does_not_turn_up_for_every_hum(shelves):
+    long = Shelf(LAYOUT.build([KIND.from_notes(random_tune(5000, count=3000))]))
+    allowed = np.ones(TRACKS + 1, bool)
+    tops = [
+        search([*shelves, long], contour(seed), allowed=allowed, count=1)[0] for seed in range(1000, 1020)
+    ]
+    # It is a fifth of all the music, but one track of 121.
+    assert sum(found.track == TRACKS for found in tops) <= 2
+
+
+def test_the_inverted_lists_give_the_nearest_of_the_stored_vectors(shelves):
+    shelf, windows = shelves[0], embed_hum(prepare(contour(2), hop_seconds=HOP_SECONDS), probes=LISTS)
+    stored = (
+        np.stack([shelf.codes & 15, shelf.codes >> 4], axis=2).reshape(len(shelf.codes), -1) - 7.5
+    ) * CODE_STEP
+    cosines = windows.vectors @ stored.T
+    nearest = shelf.nearest(windows, 1, np.ones(len(shelf), bool))
+    assert np.take_along_axis(cosines, nearest, 1)[:, 0] == pytest.approx(cosines.max(axis=1), abs=1e-4)
+    assert np.linalg.norm(stored, axis=1).mean() == pytest.approx(1, abs=0.03)

@@ -81,6 +81,6 @@ def pitch_sequence(samples: FloatArray, *, prominence: float = 0.05, clearance: 
     clean = reduce_noise(amplitudes, noise)
     f0, peak = fundamental_hz(clean), clean.argmax(axis=1)
     confidence = harmonic_sum(clean, f0[:, None])[:, 0]
-    voiced = confidence > max(_SILENCE, prominence * np.quantile(confidence, 0.9))
+    voiced = confidence > max(_SILENCE, prominence * float(np.quantile(confidence, 0.9)))
     voiced &= amplitudes[np.arange(len(peak)), peak] > clearance * noise[peak]
     return Contour(np.where(voiced, hz_to_pitch(f0), 0).astype(np.float32), HOP / SAMPLE_RATE)

@@ -21,7 +21,7 @@ from common import Row, print_rows
 
 from byear import Library
 
-SEED = 2  # the thresholds were chosen on seeds 0 and 1
+SEED = 3  # the rules were chosen on seeds 0 to 2
 SECONDS = 45
 TRIM = "silenceremove=start_periods=1:start_threshold=-50dB"
 COPIES = {

@@ -44,8 +44,9 @@ def _audfprint(
 ) -> Iterator[common.Row]:
     database, report = folder / "table.pklz", folder / "matches.txt"
     options = ["--dbase", database, *SETTINGS[name]]
-    index = common.run(command, "new", *options, "--maxtimebits", 16, *tracks)
-    search = common.run(command, "match", *options, "-v", "--opfile", report, *(clip.path for clip in clips))
+    index = common.run(command, *options, "--maxtimebits", 16, "new", *tracks)
+    logged = ["sh", "-c", 'exec "$@" 2> "$0"', report]  # it gives counts only in its log
+    search = common.run(*logged, command, *options, "-v", "match", *(clip.path for clip in clips))
     found = {
         Path(query): (Answer(Path(track).name, float(start)), int(count))
         for query, track, start, count in MATCHED.findall(report.read_text())

@@ -104,6 +104,14 @@ def test_a_lossless_file_with_half_the_bandwidth_is_not_the_best(tmp_path):
     assert (names(group.tracks), group.reason) == (["wide.mp3", "narrow.flac"], "widest bandwidth")
 
 
+def test_a_lossless_file_in_mono_is_not_better_than_a_lossy_one_in_stereo(tmp_path):
+    left, right = chirps(0, 10), chirps(1, 10)
+    encode(tmp_path / "music/mono.flac", (left + right) / 2)
+    encode(tmp_path / "music/stereo.mp3", [left, right])
+    (group,) = groups(tmp_path)
+    assert (names(group.tracks), group.reason) == (["stereo.mp3", "mono.flac"], "most channels")
+
+
 @pytest.mark.parametrize("ending", [chirps(1, 4), chirps(1, 15) / 100], ids=["short", "very soft"])
 def test_a_lossless_file_that_lacks_the_ending_is_an_excerpt_of_the_lossy_one(tmp_path, ending):
     encode(tmp_path / "music/cut.flac", SONG)
@@ -113,6 +121,14 @@ def test_a_lossless_file_that_lacks_the_ending_is_an_excerpt_of_the_lossy_one(tm
         ["whole.mp3"],
         ["cut.flac"],
     )
+
+
+def test_an_excerpt_of_two_close_mixes_goes_under_its_own(tmp_path):
+    ridden = SONG * (1 + 0.02 * np.sin(np.arange(len(SONG)) / RATE / 2))
+    encode(tmp_path / "music/longer mix.flac", np.append(ridden, chirps(1, 5)))
+    encode(tmp_path / "music/own mix.flac", np.append(SONG, chirps(2, 4)))
+    encode(tmp_path / "music/excerpt.flac", SONG[2 * 2048 : 25 * RATE])
+    assert [names(group.tracks) for group in groups(tmp_path)] == [["own mix.flac"]]
 
 
 def test_identical_files_are_copies_even_as_midi_and_the_tagged_one_is_first(tmp_path):

@@ -36,7 +36,7 @@ def command(
 
 def _group_as_json(group: "Group") -> dict[str, Any]:
     def fields(track: "Track") -> dict[str, Any]:
-        quality = ("codec", "lossless", "bit_rate", "sample_rate", "size")
+        quality = ("codec", "lossless", "bit_rate", "sample_rate", "channels", "size")
         return track.as_json() | {name: getattr(track, name) for name in quality}
 
     return {

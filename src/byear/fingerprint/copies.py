@@ -36,6 +36,8 @@ class Placement(NamedTuple):
     """The second of the other at which it begins; negative if it begins with more silence."""
     whole: bool
     """Whether it has all that can be heard of the other."""
+    drift_db: float
+    """How far their loudness typically differs, gain aside. Between mere encodings, under 0.05."""
 
 
 class _Sound:
@@ -84,8 +86,11 @@ def place(part: IntArray, other: IntArray, offsets: Iterable[int]) -> Placement 
     """How all that is audible of `part` lies within `other` at one of these offsets in frames, if it does."""
     inner, outer = _Sound(part), _Sound(other)
     for offset in offsets:
-        if inner.fits_in(outer, offset) and _agree(inner, outer, offset):
-            return Placement(offset * FRAME_SECONDS, outer.fits_in(inner, -offset))
+        if inner.fits_in(outer, offset) and (shared := _share_in_common(inner, outer, offset)):
+            # Clipping alters the loudness a little, coarse encoding some peaks, and another mix both.
+            drift = inner.drift_db(outer, offset)
+            if drift <= (_MAX_CLIPPED_DB if shared >= _NEARLY_ALL else _MAX_DRIFT_DB):
+                return Placement(offset * FRAME_SECONDS, outer.fits_in(inner, -offset), drift)
     return None
 
 
@@ -99,17 +104,16 @@ def overlap_wholly(a: IntArray, b: IntArray) -> bool:
     )
 
 
-def _agree(inner: _Sound, outer: _Sound, offset: int) -> bool:
+def _share_in_common(inner: _Sound, outer: _Sound, offset: int) -> float:
+    """Of the strong peaks where the two overlap; 0 if they part ways anywhere."""
     first = max(inner.faint[0] + offset, outer.faint[0]) + _EDGE_FRAMES
     last = min(inner.faint[1] + offset, outer.faint[1]) - _EDGE_FRAMES
     if last - first < _MIN_FRAMES - 2 * _EDGE_FRAMES:
-        return False
+        return 0
     there = inner.shared_with(outer, offset, first - offset, last - offset)
     if not _throughout(there) or not _throughout(back := outer.shared_with(inner, -offset, first, last)):
-        return False
-    # Clipping changes the loudness a little, and coarse encoding some peaks. Another mix changes both.
-    intact = min(there.mean(), back.mean()) >= _NEARLY_ALL
-    return inner.drift_db(outer, offset) <= (_MAX_CLIPPED_DB if intact else _MAX_DRIFT_DB)
+        return 0
+    return float(min(there.mean(), back.mean()))
 
 
 def _throughout(shared: BoolArray) -> bool:

@@ -17,8 +17,10 @@ from byear.fingerprint.suspects import find_suspects
 from byear.results import Track, Where
 from byear.search.identify import tables_of
 
+_CLOSER_DB = 0.03  # an excerpt goes under the longest file that holds it, or one that fits so much better
 _MERITS: dict[str, Callable[[Track], float]] = {
-    # A lossless file at 16 kHz has lost more than any lossy one at 44.1.
+    # A lossless file in mono, or at 16 kHz, has lost more than a lossy one in stereo at 44.1.
+    "most channels": lambda track: track.channels,
     "widest bandwidth": lambda track: min(track.sample_rate, 32_000),
     "lossless": lambda track: track.lossless,
     "highest sample rate": lambda track: track.sample_rate if track.lossless else 0,
@@ -72,17 +74,18 @@ def duplicates(collection: Collection, *, where: Where) -> list[Group]:
                 if part in ungrouped and (placed := within(part, key)) and placed.whole:
                     copies[key] += ungrouped.pop(part)
 
-    groups = []
-    unplaced = dict(files)
+    homes: dict[int, tuple[int, Placement]] = {}
     for key in sorted(copies, key=lambda key: -files[key][0].seconds):
-        tracks = sorted(copies[key], key=_rank)
-        excerpts = []
-        for part in suspects.get(key, {}).keys() - {track.key for track in tracks}:
-            if part in unplaced and (placed := within(part, key)) and not placed.whole:
-                excerpts += [Excerpt(track, max(placed.start, 0)) for track in unplaced.pop(part)]
-        if len(tracks) + len(excerpts) > 1:
-            excerpts.sort(key=lambda excerpt: (excerpt.start, excerpt.track.path))
-            groups.append(Group(tuple(tracks), tuple(excerpts), _reason(tracks)))
+        for part in suspects.get(key, {}).keys() - {track.key for track in copies[key]}:
+            if part in files and (placed := within(part, key)) and not placed.whole:
+                _, first = homes.setdefault(part, (key, placed))
+                if placed.drift_db < first.drift_db - _CLOSER_DB:
+                    homes[part] = key, placed
+    excerpts: dict[int, list[Excerpt]] = defaultdict(list)
+    for part, (key, placed) in homes.items():
+        excerpts[key] += [Excerpt(track, max(placed.start, 0)) for track in files[part]]
+
+    groups = [_group(tracks, excerpts[key]) for key, tracks in copies.items() if tracks[1:] or excerpts[key]]
     return sorted(groups, key=lambda group: group.tracks[0].path)
 
 
@@ -125,6 +128,12 @@ def _distinct_files(collection: Collection, tracks: Mapping[int, Iterable[Track]
                 seen.add(identity)
                 files[track.key].append(track)
     return {key: sorted(copies, key=_rank) for key, copies in files.items()}
+
+
+def _group(copies: Iterable[Track], excerpts: Iterable[Excerpt]) -> Group:
+    tracks = tuple(sorted(copies, key=_rank))
+    in_order = sorted(excerpts, key=lambda excerpt: (excerpt.start, excerpt.track.path))
+    return Group(tracks, tuple(in_order), _reason(tracks))
 
 
 def _rank(track: Track) -> tuple[list[float], int, int, str]:

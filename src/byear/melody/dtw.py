@@ -172,7 +172,7 @@ def _scan(
 
 @kernel
 def _scan_row(
-    before: Array, after: Array, table: Array, early: int, late: int, penalties: Array, count: int
+    before: Array, after: Array, table: Array, early: np.uint64, late: np.uint64, penalties: Array, count: int
 ) -> None:
     p0, p1, p2, p3, p4, p5 = (
         penalties[0],

@@ -14,9 +14,8 @@ WEIGHTS, MARKS = CANDIDATES, 2 * CANDIDATES
 """An excerpt is uint8 (7, frames): a tune's steps, then its weights from this row on, then its marks."""
 
 _EVERY_MARK = np.arange(256)
-ENTRY = np.uint8([45, 30, 20, 0])[_EVERY_MARK >> OPENING_SHIFT & 3] + np.uint8(
-    4 * (_EVERY_MARK >> BACKING_SHIFT)
-)
+_OPENING_COSTS = np.array([45, 30, 20, 0])[_EVERY_MARK >> OPENING_SHIFT & 3]
+ENTRY = (_OPENING_COSTS + 4 * (_EVERY_MARK >> BACKING_SHIFT)).astype(np.uint8)
 """The cost of starting at a frame, by its mark: people start where a phrase does, in the lead part."""
 
 _NEAR_TEMPO = (26, 9, 0, 6, 10, 18)

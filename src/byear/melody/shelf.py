@@ -61,18 +61,19 @@ class Shelf:
         """The faiss index, which reads its vectors from the mapped file without a copy."""
         import faiss
 
-        return faiss.read_index(
-            faiss.ZeroCopyIOReader(faiss.swig_ptr(self._stored_lists), len(self._stored_lists))
-        )
+        stored = faiss.swig_ptr(self._stored_lists), len(self._stored_lists)
+        return faiss.read_index(faiss.ZeroCopyIOReader(*stored))  # type: ignore[attr-defined]
 
     def nearest(self, hum: HumWindows, count: int, allowed: BoolArray) -> IntArray:
         """For each window of a hum, the `count` nearest in its lists, of `allowed` tracks; -1 for too few."""
         import faiss
 
-        options = faiss.SearchParametersIVF(nprobe=hum.lists.shape[1])
+        options = faiss.SearchParametersIVF()
+        options.nprobe = hum.lists.shape[1]
         if not allowed.all():
             bitmap = np.packbits(np.repeat(allowed, np.diff(self.window_bounds)), bitorder="little")
-            options = faiss.SearchParametersIVF(nprobe=options.nprobe, sel=faiss.IDSelectorBitmap(bitmap))
+            # `options` holds only a pointer: the names `bitmap` and `_selector` keep the two alive.
+            options.sel = _selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
         shape = (len(hum.vectors), count)
         closeness, windows = np.empty(shape, np.float32), np.empty(shape, np.int64)
         unused = np.zeros(hum.lists.shape, np.float32)

@@ -68,7 +68,7 @@ def join(tunes: Sequence[Tune]) -> Tune:
         np.concatenate([tune.steps for tune in tunes], axis=1),
         np.concatenate([tune.weights for tune in tunes], axis=1),
         np.concatenate([tune.marks for tune in tunes]),
-        np.concatenate([t.jumps + np.int32([at, 0]) for t, at in zip(tunes, starts, strict=False)]),
+        np.concatenate([t.jumps + np.array([at, 0], np.int32) for t, at in zip(tunes, starts, strict=False)]),
     )
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.signal import fftconvolve
+from scipy.signal import butter, fftconvolve, sosfilt
 
 from byear.melody.contour import Contour
 from byear.melody.pitch import track_pitch
@@ -35,6 +35,13 @@ def noise(seconds, slope=0.0):
 def test_hums_vowels_and_whistles_up_to_4_khz_get_their_pitch(key, harmonics):
     contour = track_pitch(performed(key, harmonics) + 0.01 * noise(2), sample_rate=16000)
     assert notes_heard(contour) == pytest.approx(key + TUNE, abs=0.3)
+
+
+@pytest.mark.parametrize("key", [47, 55, 60, 69])
+def test_a_tone_without_harmonics_is_heard_throughout(key):
+    contour = track_pitch(performed(key, (1,)), sample_rate=16000)
+    assert notes_heard(contour) == pytest.approx(key + TUNE, abs=0.3)
+    assert contour.voiced_seconds > 1.8
 
 
 def test_a_whistle_is_followed_in_an_echoing_room():
@@ -78,6 +85,11 @@ def test_a_faint_buzz_around_a_hum_has_no_pitch():
 )
 def test_what_is_no_voice_has_no_pitch(samples):
     assert track_pitch(samples, sample_rate=16000).voiced_seconds == 0
+
+
+def test_rumble_has_no_pitch():
+    rumble = sosfilt(butter(8, 150, fs=16000, output="sos"), noise(4))
+    assert track_pitch(rumble, sample_rate=16000).voiced_seconds == 0
 
 
 def test_a_contour_knows_how_long_it_is_and_how_much_is_voiced():

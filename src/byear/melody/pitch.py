@@ -1,6 +1,7 @@
 """The pitch of a query: one person humming, singing or whistling.
 
-SwiftF0 follows the voice. It stops at 2,094 Hz, so a whistle, a lone peak, is read off the spectrum.
+SwiftF0 follows the voice. It stops at 2,094 Hz and often misses a tone without harmonics, so a whistle or a
+pure tone is read off the spectrum, where it is a lone peak.
 """
 
 from functools import cache
@@ -20,7 +21,8 @@ HOP_SECONDS = _HOP / SAMPLE_RATE
 _LOWEST_VOICE_HZ = 65.0  # above the hum of the mains
 _WINDOW = 512
 _BIN_HZ = SAMPLE_RATE / _WINDOW
-_RUMBLE_HZ = 300.0
+_TONE_HZ = (110.0, 4400.0)
+_TONE_OVER_REST_DB = 25.0
 _WHISTLE_HZ = (500.0, 4400.0)
 _WHISTLE_TYPICAL_HZ = 650.0
 _WHISTLE_OVER_NOISE_DB = 14.0
@@ -38,8 +40,13 @@ def track_pitch(samples: FloatArray, *, sample_rate: int) -> Contour:
     if len(samples) < _WINDOW or not samples.any():
         return Contour(np.zeros(len(samples) // _HOP, np.float32), HOP_SECONDS)
     voice = _detector().detect(samples, SAMPLE_RATE, fmin=_LOWEST_VOICE_HZ)
-    hz, voiced = voice.pitch_hz, _lasting(voice.confidence >= 0.5)
-    peak_hz, over_rest_db, over_noise_db = _highest_peaks(samples)
+    frames = sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::_HOP][: len(samples) // _HOP]
+    db = 20 * np.log10(np.abs(np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32))) + 1e-6)
+    peak_hz, over_rest_db, _ = _highest_peaks(db, _TONE_HZ)
+    over_rumble_db = db.max(axis=1) - db[:, :2].max(axis=1)
+    pure = _lasting(np.minimum(over_rest_db, over_rumble_db) > _TONE_OVER_REST_DB)
+    hz, voiced = np.where(pure, peak_hz, voice.pitch_hz), _lasting(pure | (voice.confidence >= 0.5))
+    peak_hz, over_rest_db, over_noise_db = _highest_peaks(db, _WHISTLE_HZ)
     whistled = _lasting((peak_hz > _WHISTLE_TYPICAL_HZ) & (over_rest_db > _WHISTLE_OVER_REST_DB))
     if whistled.sum() > voiced.sum() / 3:
         # Once it is known for a whistle, the last note's echo may ring on beside the peak.
@@ -73,21 +80,26 @@ def _prepared(samples: FloatArray, sample_rate: int) -> FloatArray:
     sounding = levels[levels > 0]
     if len(sounding) == 0:
         return np.zeros_like(samples)
-    return ((samples - frames.mean(dtype=np.float64)) * (0.1 / np.quantile(sounding, 0.8))).astype(np.float32)
+    gain = 0.1 / np.quantile(sounding, 0.8)
+    return np.asarray((samples - frames.mean(dtype=np.float64)) * gain, np.float32)
 
 
-def _highest_peaks(samples: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Each frame's highest peak in the whistling range: Hz, dB over other peaks, dB over the noise."""
-    frames = sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)[::_HOP][: len(samples) // _HOP]
-    db = 20 * np.log10(np.abs(np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32))) + 1e-6)
-    low, high = (round(hz / _BIN_HZ) for hz in _WHISTLE_HZ)
+def _highest_peaks(
+    db: FloatArray, range_hz: tuple[float, float]
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Each frame's highest peak in `range_hz`: its Hz, its dB over other peaks, and its dB over the noise.
+
+    Rumble well below the range doesn't count as another peak.
+    """
+    low, high = (round(hz / _BIN_HZ) for hz in range_hz)
     peak = low + db[:, low:high].argmax(axis=1, keepdims=True)
-    around = np.take_along_axis(db, peak + np.arange(-12, 13), axis=1)
+    around = np.take_along_axis(db, np.abs(peak + np.arange(-12, 13)), axis=1)
     before, at, after = around[:, 11:14].T
     vertex = ((before - after) / (2 * np.minimum(before - 2 * at + after, -1e-6))).clip(-1, 1)
     bins = np.arange(db.shape[1])
-    elsewhere = (np.abs(bins - peak) > 3 + peak // 16) & (bins * _BIN_HZ > _RUMBLE_HZ)
+    elsewhere = (np.abs(bins - peak) > 3 + peak // 16) & (bins > 0.6 * low)
     rest = np.where(elsewhere, db, -np.inf).max(axis=1)
+    rest = np.where(before > at, np.inf, rest)  # the slope of something below the range is no peak
     return (peak[:, 0] + vertex) * _BIN_HZ, at - rest, at - np.median(around, axis=1)
 
 

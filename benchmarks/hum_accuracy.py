@@ -3,8 +3,8 @@
     python benchmarks/hum_accuracy.py DATA SETS WORK
 
 Prints hum-recordings song by song; real hums and simulated whistles against their tunes rendered over real
-backings; and how often `start` is right. WORK keeps the renderings and the libraries for the next run.
-Needs ffmpeg, FluidSynth and its General MIDI SoundFont.
+backings; how often `start` is right; and the salience model's accuracy frame by frame. WORK keeps the
+renderings and the libraries for the next run. Needs ffmpeg, FluidSynth and its General MIDI SoundFont.
 """
 
 import argparse
@@ -25,12 +25,12 @@ from byear.demo.queries import simulated_room
 from byear.errors import QueryError
 from byear.media.midi import read_notes
 from byear.media.pitch_file import read_pitch
-from byear.melody.salience import SAMPLE_RATE
+from byear.melody.salience import FRAME_RATE, SAMPLE_RATE, melody_salience
 from byear.results import Match
 
 sys.path.append(str(Path(__file__).parent.parent / "training"))
 import rendering
-from salience_stems import performances
+from salience_stems import PITCH_RATE, performances
 
 LAST_RANK = 20
 WHISTLE_RATE = 16000
@@ -162,6 +162,22 @@ def rendered_tunes(library: Library, data: Path, folder: Path) -> list[bool]:
     return placed
 
 
+def frame_by_frame(data: Path) -> None:
+    """Prints how often the salience model has the sung pitch, in the karaoke performances of role `test`."""
+    print("\n| Voice against backing | Likeliest candidate | Any of the three |\n|---|---|---|")
+    held_out = list(performances(data / "karaoke", "test"))
+    for db in (0, -5, -10):
+        right = []
+        for stems in held_out:
+            voice, pitch = stems["voice"], stems["voice_pitch"]
+            backing = np.resize(stems["backing"], len(voice))
+            heard = melody_salience(voice / voice.std() * 10 ** (db / 20) + backing / backing.std()).pitch
+            true = pitch.take(np.arange(len(heard)) * PITCH_RATE // FRAME_RATE, mode="clip")
+            right.append(np.abs(heard - true[:, None])[true > 0] <= 0.5)
+        frames = np.concatenate(right)
+        print(f"| {db} dB | {frames[:, 0].mean():.2f} | {frames.any(axis=1).mean():.2f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -182,6 +198,7 @@ def main() -> None:
     print(f"\n| Queries | Count | `start` within {START_SECONDS} s |\n|---|---|---|")
     print(f"| sung, in the singer's own mix | {len(sung)} | {fmean(sung):.2f} |")
     print(f"| MIR-QBSH hums in the top 10; repeats count | {len(hummed)} | {fmean(hummed):.2f} |")
+    frame_by_frame(args.data)
 
 
 if __name__ == "__main__":

@@ -85,14 +85,21 @@ def train(network: Network, mixer: Mixer, checkpoint: Path, *, steps: int) -> No
 
 
 class Calibration(CalibrationDataReader):
-    """Some training mixes, from which the range of each layer is measured."""
+    """Some training mixes, from which the range of each layer is measured.
+
+    Those without a melody are left out: they drive the last layers so far that the rest would lose precision.
+    """
 
     def __init__(self, mixer: Mixer) -> None:
         self._batches = (batch(mixer) for _ in range(6))
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         mixes = next(self._batches, None)
-        return mixes and {"long": mixes[0].numpy(), "short": mixes[1].numpy()}
+        if mixes is None:
+            return None
+        long, short, pitch, _ = (column.numpy() for column in mixes)
+        tuneful = (pitch > 0).mean(axis=1) > 0.5
+        return {"long": long[tuneful], "short": short[tuneful]}
 
 
 def export(network: Network, mixer: Mixer, work: Path, out: Path) -> None:

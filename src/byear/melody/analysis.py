@@ -61,5 +61,5 @@ def _build(features: Sequence[bytes]) -> dict[str, Array]:
     return shelve([unpack(stored) for stored in features])
 
 
-KIND = Kind("melody", 2, SAMPLE_RATE, _Listener, _from_notes)
+KIND = Kind("melody", 3, SAMPLE_RATE, _Listener, _from_notes)
 LAYOUT = Layout("melody", 1, KIND, _build, max_bytes=128 << 20)

@@ -6,6 +6,7 @@ A synthetic vector is a random blend of three real ones, plus noise that has the
 that the library is as crowded around the queries as a real one. Libraries are kept in WORK.
 """
 
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -39,9 +40,11 @@ def _fill(path: Path, music: Path, files: Path, size: int) -> None:
     """Makes a library of `size` tracks, unless it has been made."""
     if (path / "filled").exists():
         return
-    with Library(path) as library:
+    shutil.rmtree(path, ignore_errors=True)
+    with Library(path.with_name("similar")) as library:
         library.add(music, only="similar")
         keys = [track.key for track in library.tracks(under=music)]
+    shutil.copytree(library.path, path)
     collection = Collection(path)
     real = read_vectors([collection.features(KIND, key) for key in keys])
     collection.close()

@@ -57,7 +57,7 @@ def plane(vectors: FloatArray) -> FloatArray:
         away = points - points[rng.integers(count, size=(_MAP_STRANGERS, count))]
         apart = np.square(np.abs(away))
         pull = (toward / (1 + np.square(np.abs(toward)))).mean(0)
-        points += rate * (2 * pull + 4 * (away / ((0.05 + apart) * (1 + apart))).mean(0))
+        points += rate * (2 * pull + 20 * (away / ((0.2 + apart) * (1 + apart))).mean(0))
 
     places = np.stack([points.real, points.imag], 1)
     middle = (places.max(0) + places.min(0)) / 2

@@ -1,0 +1,67 @@
+"""Each file in libraries/ is a catalog as a release of that format left it. Never make one again.
+
+Its music is that of `write_music`, in /music, with the folder of books excluded.
+"""
+
+import os
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sounds import RATE, chirps, encode, midi_file, played, stored
+
+from byear import Library, LibraryError
+from byear.catalog import schema
+
+CATALOGS = sorted(Path(__file__).with_name("libraries").glob("format-*.sqlite"))
+
+
+def write_music(folder):
+    encode(folder / "zero.wav", chirps(0), title="Zero", artist="Björk", album="A", genre="Pop")
+    encode(folder / "one.flac", chirps(1), title="One")
+    midi_file(folder / "scale.mid", played([60, 62, 64, 65, 67, 69, 71, 72]))
+    (folder / "bad.mp3").write_text("not audio")
+    encode(folder / "books/left out.wav", chirps(2))
+
+
+def test_every_format_has_a_library_here():
+    assert [path.stem for path in CATALOGS] == [f"format-{n + 1}" for n in range(len(schema.MIGRATIONS))]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="these catalogs hold POSIX paths")
+@pytest.mark.parametrize("catalog", CATALOGS, ids=lambda path: path.stem)
+def test_a_released_library_opens_whole(catalog, tmp_path, in_process):
+    music = tmp_path / "music"
+    write_music(music)
+    copy = shutil.copy(catalog, tmp_path / "catalog.sqlite")
+    with closing(sqlite3.connect(copy)) as old, old:
+        for table in ("files", "failures", "folders"):
+            old.execute(f"UPDATE {table} SET path = CAST(? || path AS BLOB)", [os.fsencode(tmp_path)])
+    before = stored(tmp_path)["features"]
+
+    with Library(tmp_path) as library:
+        assert [(t.title, t.artist, t.seconds) for t in library.tracks()] == [
+            ("One", "", 4),
+            ("scale", "", 4),
+            ("Zero", "Björk", 4),
+        ]
+        assert [failure.path.name for failure in library.failures()] == ["bad.mp3"]
+        assert (library.status().folders, library.status().excluded) == ((music,), (music / "books",))
+        assert len(before) == 9
+        assert stored(tmp_path)["features"] == before
+        library.add()
+        assert [match.title for match in library.identify(chirps(0), sample_rate=RATE)] == ["Zero"]
+
+
+def test_a_migration_that_fails_leaves_the_library_as_it_was(tmp_path, monkeypatch):
+    shutil.copy(CATALOGS[-1], tmp_path / "catalog.sqlite")
+    Library(tmp_path).close()
+    before = stored(tmp_path)
+    with monkeypatch.context() as patched, pytest.raises(LibraryError):
+        patched.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, ("DELETE FROM files", "NOT SQL")))
+        Library(tmp_path)
+    Library(tmp_path).close()
+    assert stored(tmp_path) == before

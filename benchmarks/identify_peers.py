@@ -59,7 +59,8 @@ def _audfprint(
     costs = _costs(index, search, database.stat().st_size, seconds, len(clips))
     yield common.Row(f"audfprint2, {name}", f"{above(0)}; {costs}")
     worst = max(count for clip, (_, count) in zip(clips, counted, strict=True) if not clip.answer)
-    yield common.Row(f"audfprint2, {name}, over {worst} shared hashes", above(worst))
+    if worst:
+        yield common.Row(f"audfprint2, {name}, over {worst} shared hashes", above(worst))
 
 
 def rows(sets: Path, work: Path, tracks: int = 20, audfprint: str = "audfprint") -> Iterator[common.Row]:

@@ -4,7 +4,7 @@
 
 A synthetic track is four minutes of peaks from the real tracks that are no query's answer, half a minute at a
 time, each piece transposed by up to six semitones and played at 0.8 to 1.25 times its tempo. So it has the
-tuning, chords and rhythms of real music. Libraries are kept in WORK: 100,000 tracks take 6.5 GB.
+tuning, chords and rhythms of real music. Libraries are kept in WORK: 100,000 tracks take 7.5 GB.
 """
 
 import shutil

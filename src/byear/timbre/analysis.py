@@ -18,7 +18,7 @@ class _Listener:
         self._excerpts.feed(samples)
 
     def finish(self) -> bytes:
-        from byear.timbre.vector import describe  # a search by stored vectors needs neither scipy nor ONNX
+        from byear.timbre.vector import describe  # a search by stored vectors needs none of this
 
         excerpts = self._excerpts.finish()
         return write_vector(describe(excerpts)) if excerpts else b""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from byear.arrays import FloatArray, Framer
+from byear.arrays import FloatArray, Framer, IntArray
 
 SAMPLE_RATE = 16000
 LENGTH = 6 * SAMPLE_RATE
-MAX_EXCERPTS = 12
+MAX_EXCERPTS = 10
 
 _MAX_KEPT = 96
 _SILENCE = 3e-4
@@ -47,7 +47,10 @@ class Excerpts:
         power = np.array([excerpt @ excerpt for excerpt in self._kept])
         audible = np.flatnonzero(power >= _GATE * power.mean())
         count = min(MAX_EXCERPTS, len(audible) // 2 + 1)
-        return [
-            self._kept[place]
-            for place in audible[((np.arange(count) + 0.5) * len(audible) / count).astype(int)]
-        ]
+        return [self._kept[place] for place in audible[spread(len(audible), count)]]
+
+
+def spread(total: int, most: int) -> IntArray:
+    """Up to `most` of the places from 0 to `total`: the middles of equal parts."""
+    count = min(total, most)
+    return (2 * np.arange(count) + 1) * total // (2 * count)

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from byear.arrays import FloatArray
@@ -46,7 +45,9 @@ def _filters() -> FloatArray:
 
 def magnitudes(samples: FloatArray, *, size: int, hop: int) -> FloatArray:
     """The magnitude spectra of Hann-windowed frames: shape (frames, size // 2 + 1)."""
-    return np.asarray(np.abs(scipy.fft.rfft(sliding_window_view(samples, size)[::hop] * _window(size))))
+    frames = sliding_window_view(samples, size)[::hop] * (size * _window(size))
+    # With a `norm`, numpy stays in single precision, and is as fast as scipy, which is slow to import.
+    return np.asarray(np.abs(np.fft.rfft(frames, norm="forward")))
 
 
 def mel_power(samples: FloatArray) -> FloatArray:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-import scipy.fft
 
 from byear.arrays import FloatArray, hz_to_pitch
 from byear.timbre.excerpts import SAMPLE_RATE
@@ -46,7 +45,9 @@ def _registers() -> FloatArray:
 
 @cache
 def _cosines() -> FloatArray:
-    return np.ascontiguousarray(scipy.fft.dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :_CEPSTRA])
+    """The first columns of the orthonormal DCT-II."""
+    waves = np.cos(np.pi / BANDS * np.outer(np.arange(BANDS) + 0.5, np.arange(_CEPSTRA)))
+    return np.asarray(waves / np.linalg.norm(waves, axis=0), np.float32)
 
 
 def timbre(bels: FloatArray) -> FloatArray:
@@ -63,7 +64,7 @@ def rhythm(bels: FloatArray) -> FloatArray:
     """How fast each register's loudness swings, how sharp its onsets are, and the periods of the beat."""
     frames = bels.shape[1]
     loudness = bels @ _registers()
-    swings = np.abs(scipy.fft.rfft(loudness - loudness.mean(1, keepdims=True), axis=1)).mean(0)
+    swings = np.abs(np.fft.rfft(loudness - loudness.mean(1, keepdims=True), axis=1)).mean(0)
     modulation = swings.T @ _averager(np.fft.rfftfreq(frames, 1 / FRAME_RATE), _MODULATION_EDGES_HZ)
 
     onsets = np.maximum(bels[:, 2:] - bels[:, :-2], 0) @ _registers()
@@ -72,7 +73,7 @@ def rhythm(bels: FloatArray) -> FloatArray:
     sharpness = (onsets * onsets * onsets).mean((0, 1))
 
     size = 512  # room for every lag of interest without wrapping round
-    echoes = scipy.fft.irfft(np.square(np.abs(scipy.fft.rfft(onsets, size, axis=1))), axis=1) / frames
+    echoes = np.fft.irfft(np.square(np.abs(np.fft.rfft(onsets, size, axis=1))), axis=1) / frames
     lags = np.searchsorted(np.arange(size) / FRAME_RATE, _BEAT_EDGES_SECONDS)
     pulse = echoes[:, lags[2] : lags[-1]].max(1).mean(0)
     periods = np.maximum.reduceat(echoes[:, : lags[-1]].mean(2), lags[:-1], axis=1).mean(0)
@@ -101,9 +102,7 @@ def harmony(excerpts: Sequence[FloatArray]) -> FloatArray:
     """Which intervals and triads sound, how often they change, and how major or minor the key is."""
     chroma = np.stack([_chroma(excerpt) for excerpt in excerpts])
     passages = chroma.mean(1)
-    intervals = [
-        np.abs(scipy.fft.rfft(shares.reshape(-1, 12))[:, 1:]).mean(0) for shares in (chroma, passages)
-    ]
+    intervals = [np.abs(np.fft.rfft(shares.reshape(-1, 12))[:, 1:]).mean(0) for shares in (chroma, passages)]
     triads = np.array(
         [chroma[..., (np.arange(12)[:, None] + t) % 12].prod(-1).sum(-1).mean() for t in _TRIADS]
     )

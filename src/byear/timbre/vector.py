@@ -11,11 +11,13 @@ from byear.arrays import FloatArray
 from byear.errors import QueryError, UsageError
 from byear.kernels import network
 from byear.timbre import spectra, statistics
-from byear.timbre.excerpts import SAMPLE_RATE, Excerpts
+from byear.timbre.excerpts import SAMPLE_RATE, Excerpts, spread
 from byear.timbre.neighbours import unit
 
 SHARES = {"learned": 0.82, "timbre": 0.06, "rhythm": 0.06, "harmony": 0.06}
 """Each view's part in the cosine of two vectors."""
+MAX_PATCHES = 10
+"""The network is most of the cost, so it hears only half of each excerpt of a long track."""
 
 
 @cache
@@ -28,8 +30,9 @@ def views(excerpts: Sequence[FloatArray]) -> dict[str, FloatArray]:
     """What the network and the hand-made statistics make of a recording, whatever its loudness."""
     power = spectra.restore_treble(np.stack([spectra.mel_power(excerpt) for excerpt in excerpts]))
     bels = spectra.compress(power * (spectra.LEVEL / (power.mean() + 1e-20)))
-    patches = bels.reshape(len(bels), -1, spectra.PATCH_FRAMES, spectra.BANDS)
-    units = [network("timbre").run(None, {"bels": pair})[0] for pair in patches]
+    patches = bels.reshape(-1, 1, spectra.PATCH_FRAMES, spectra.BANDS)
+    heard = patches[spread(len(patches), MAX_PATCHES)]
+    units = [network("timbre").run(None, {"bels": patch})[0] for patch in heard]
     return {
         "learned": np.sqrt(np.mean(units, (0, 1))),  # the root keeps a few loud units from deciding alone
         "timbre": statistics.timbre(bels),

@@ -61,7 +61,8 @@ def test_a_copy_at_a_low_sample_rate_stays_near(band, rate):
 def test_both_halves_of_a_long_track_count(band, piano):
     first, second = np.resize(band, 200 * RATE), np.resize(piano, 200 * RATE)
     both = np.concatenate([first, second])
-    assert min(cosine(both, first), cosine(both, second)) > cosine(first, second) + 0.15
+    apart = 1 - cosine(first, second)
+    assert max(1 - cosine(both, first), 1 - cosine(both, second)) < 2 / 3 * apart
 
 
 @pytest.mark.parametrize(

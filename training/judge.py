@@ -74,7 +74,8 @@ def trials(songs: Songs, rng: Random) -> Iterator[Array]:
         if not sung:
             continue
         hum, source = sung
-        last = finalists(hum, [shelf], np.ones(len(tunes), bool), EFFORT)
+        if not (last := finalists(hum, [shelf], np.ones(len(tunes), bool), EFFORT)):
+            continue
         middle = last.places.middle.round().astype(int) - reach(hum) + last.fits.frames[:, len(hum) // 2]
         there = np.abs(tune.seconds(middle.clip(0, len(tune) - 1)) - source[len(hum) // 2]) < 1
         right = np.flatnonzero((last.places.track == track) & there)

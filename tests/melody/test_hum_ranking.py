@@ -87,6 +87,11 @@ def test_hums_of_3_and_30_seconds_find_the_tune(shelves, seconds):
     assert search(shelves, contour(11, start=2, seconds=seconds))[0].track == 11
 
 
+def test_a_singer_who_skips_a_passage_still_finds_the_tune(shelves):
+    found = search(shelves, np.append(contour(33, start=3, seconds=7), contour(33, start=27, seconds=7)))[0]
+    assert (found.track, found.convincing) == (33, True)
+
+
 def test_tunes_that_are_not_there_seldom_convince(shelves):
     assert sum(search(shelves, contour(seed))[0].convincing for seed in range(1000, 1020)) <= 2
 

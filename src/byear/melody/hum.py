@@ -33,6 +33,9 @@ class Hum:
     def __len__(self) -> int:
         return len(self.pitch)
 
+    def __getitem__(self, frames: slice) -> "Hum":
+        return Hum(*(array[frames] for array in vars(self).values()))
+
     @property
     def steps(self) -> IntArray:
         """The pitch in quarter semitones, counted from the hum's own middle, so the same in every key."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,12 @@ from byear.melody.places import best
 from byear.melody.refine import MARKS, WEIGHTS, reach
 from byear.melody.shelf import Shelf
 from byear.melody.tune import LOWEST_PITCH, REST, STEPS_PER_SEMITONE
-from byear.melody.verdict import CONVINCING, chances, evidence
+from byear.melody.verdict import CONVINCING, chance, evidence, lead
 
 MOST_MATCHES = 1000
+_SPLIT_FRAMES = 80
+"""A hum this long that convinces nowhere is also tried by its first and its last three fifths."""
+_PART_TOLL = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,7 @@ class Found:
     """An estimate of the chance that the track has the tune."""
     convincing: bool
     seconds: FloatArray
-    """For each frame of the hum, the moment of the track that it is matched to."""
+    """For each frame of the hum, or of the part of it that fits, the moment of the track that it matches."""
     track_pitch: FloatArray
     """The track's pitch at that moment; 0 in a rest."""
     hum_pitch: FloatArray
@@ -38,16 +42,48 @@ def rank(
 ) -> list[Found]:
     """The best `count` of the `allowed` tracks, which are numbered through all the shelves."""
     count = min(count, MOST_MATCHES)
-    last = finalists(hum, shelves, allowed, effort or Effort.suited_to(hum, shelves, allowed, count=count))
+    effort = effort or Effort.suited_to(hum, shelves, allowed, count=count)
+    leaders = _leaders(hum, shelves, allowed, effort)
+    if len(hum) >= _SPLIT_FRAMES and leaders and chance(hum, leaders[0].lead) < CONVINCING:
+        # The singer may have skipped an interlude, or started wrongly: then one end of the hum still fits.
+        lighter = Effort(
+            effort.probes // 2 + 1, effort.neighbours // 2, effort.places // 3, 0, effort.finalists
+        )
+        frames = 3 * len(hum) // 5
+        for part in (hum[:frames], hum[-frames:]):
+            leaders += [
+                one._replace(lead=one.lead - _PART_TOLL) for one in _leaders(part, shelves, allowed, lighter)
+            ]
+    by_track: dict[int, _Leader] = {}
+    for leader in sorted(leaders, key=lambda one: -one.lead):
+        by_track.setdefault(int(leader.last.places.track[leader.place]), leader)
+    return [
+        _found(one.hum, shelves, one.last, one.place, chance(hum, one.lead))
+        for one in list(by_track.values())[:count]
+    ]
+
+
+class _Leader(NamedTuple):
+    """A track's best place among the finalists of a hum, or of a part of it."""
+
+    lead: float
+    hum: Hum
+    last: Finalists
+    place: int
+
+
+def _leaders(hum: Hum, shelves: Sequence[Shelf], allowed: BoolArray, effort: Effort) -> list[_Leader]:
+    if (last := finalists(hum, shelves, allowed, effort)) is None:
+        return []
     frames = np.concatenate([np.diff(shelf.bounds) for shelf in shelves])
     odds = evidence(hum, last, frames[last.places.track])
     # A passage that comes back, as a chorus does, is the likelier to be hummed: its places add up.
-    leaders = best(last.places, odds, count=len(odds), each=1, apart=0)
-    own = last.places.track[leaders, None] == last.places.track
+    places = best(last.places, odds, count=len(odds), each=1, apart=0)
+    own = last.places.track[places, None] == last.places.track
     totals = np.logaddexp.reduce(np.where(own, odds, -np.inf), axis=1)
     order = np.argsort(-totals, kind="stable")
-    scores = chances(hum, totals[order]).tolist()
-    return [_found(hum, shelves, last, *pair) for pair in zip(leaders[order][:count], scores, strict=False)]
+    leads = lead(hum, totals[order]).tolist()
+    return [_Leader(one, hum, last, place) for one, place in zip(leads, places[order].tolist(), strict=True)]
 
 
 def _found(hum: Hum, shelves: Sequence[Shelf], last: Finalists, place: int, score: float) -> Found:

@@ -41,10 +41,14 @@ def evidence(hum: Hum, last: Finalists, track_frames: IntArray) -> FloatArray:
     return np.asarray(heard + expected)
 
 
-def chances(hum: Hum, ranked: FloatArray) -> FloatArray:
-    """The chance that each track has the tune, from all the tracks' evidence in descending order."""
+def lead(hum: Hum, totals: FloatArray) -> FloatArray:
+    """How far each track's evidence, given in descending order, lies above what chance achieves."""
     root = _root_length(hum)
-    crowd = ranked[_CROWD_RANK - 1] if len(ranked) >= _CROWD_RANK else -np.inf
+    crowd = totals[_CROWD_RANK - 1] if len(totals) >= _CROWD_RANK else -np.inf
     # Bounded, so that a match is neither believed for lack of rivals nor doubted for its many versions.
-    odds = 0.53 * ranked - 0.5 * np.clip(crowd, -14 * root, -root) - 3.3 * root + 0.1
-    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
+    return np.asarray(totals - 0.94 * np.clip(crowd, -14 * root, -root))
+
+
+def chance(hum: Hum, lead: float) -> float:
+    """The chance that a track with this `lead` has the tune."""
+    return float(0.5 + 0.5 * np.tanh((0.53 * lead - 3.3 * _root_length(hum) + 0.1) / 2))

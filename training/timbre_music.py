@@ -15,7 +15,7 @@ import scipy.signal
 import soxr
 
 from byear.arrays import FloatArray
-from byear.media.audio import load
+from byear.media.audio import blocks
 from byear.timbre.excerpts import SAMPLE_RATE
 
 PACKAGES = (
@@ -34,14 +34,23 @@ HELD_OUT = 12
 """Every 12th source of each kind is kept from training, to check on."""
 
 
+def _opening(path: Path, seconds: int) -> FloatArray:
+    heard = []
+    for block in blocks(path, sample_rate=SAMPLE_RATE):
+        heard.append(block)
+        if sum(map(len, heard)) >= seconds * SAMPLE_RATE:
+            break
+    return np.concatenate(heard)[: seconds * SAMPLE_RATE]
+
+
 def _sources(data: Path, debs: Path, rng: np.random.Generator) -> Iterator[tuple[str, FloatArray]]:
     for path in game_music.tracks(debs, PACKAGES):
-        yield "game", load(path, sample_rate=SAMPLE_RATE, max_seconds=MAX_SECONDS)
+        yield "game", _opening(path, MAX_SECONDS)
     with (data / "karaoke/performances.csv").open() as file:
         names = [row["name"] for row in csv.DictReader(file) if row["role"] == "train"]
     for name in names:
         for kind in ("voice", "backing"):
-            yield kind, load(data / f"karaoke/{name}.{kind}.opus", sample_rate=SAMPLE_RATE, max_seconds=60)
+            yield kind, _opening(data / f"karaoke/{name}.{kind}.opus", 60)
     player = rendering.Player(rendering.SOUNDFONTS[0])
     for path in sorted(data.glob("melodies/pop909-train/*.mid"))[:RENDERINGS]:
         song = rendering.excerpt(path, seconds=RENDERING_SECONDS, rng=rng)

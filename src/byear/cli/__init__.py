@@ -1,9 +1,9 @@
 """The `byear` command. Each command is a module's `command`, and imports what it needs only when it runs."""
 
+import gc
 import os
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,8 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for _name in _COMMANDS.split():
-    if (Path(__file__).parent / f"{_name}.py").exists():
-        app.command(_name)(import_module(f"byear.cli.{_name}").command)
+    app.command(_name)(import_module(f"byear.cli.{_name}").command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -50,6 +49,7 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Queries and files already run side by side, and starting BLAS's threads slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # or the collector walks numba's objects again and again while they load
     try:
         app()
     except (ByearError, OSError) as error:

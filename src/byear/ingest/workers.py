@@ -4,6 +4,7 @@ They are plain subprocesses that speak over pipes, not `multiprocessing`'s, whic
 caller's script again unless it has a `__main__` guard, and whose pools can't end a single task.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -132,6 +133,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 def serve() -> None:
     """A worker's life: answer calls until the supervisor closes the pipe, or dies."""
+    gc.set_threshold(50_000)  # loading numba makes many objects, and no garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, BrokenPipeError), os.fdopen(os.dup(1), "wb") as replies:
         os.dup2(2, 1)  # what a library prints must not get among the replies

@@ -84,10 +84,10 @@ class Collection:
             generation = self.database.generation()
             if self._complete_at.get(kind.name) == generation:
                 return
-            if self.sounds.lacking(kind):
+            if keys := self.sounds.lacking(kind):
                 from byear.ingest.add import complete
 
-                complete(self.database, kind, report=self.report)
+                complete(self.database, kind, keys, report=self.report)
             else:
                 self._complete_at[kind.name] = generation
 
@@ -124,8 +124,8 @@ class Collection:
         self, index: Index, rank: Rank, *, top: int, where: Where, skip: Track | None = None
     ) -> list[Match]:
         """The first `top` files that `rank` finds within `where`, but for `skip` and files that are away."""
-        if top < 1:
-            raise UsageError(f"top must be 1 or more, not {top}.")
+        if not isinstance(top, int | np.integer) or top < 1:
+            raise UsageError(f"top must be a whole number from 1, not {top}.")
         allowed = self.allowed(index, where)
         if skip and [track.id for track in self.tracks_of([skip.key], where).get(skip.key, [])] in (
             [],

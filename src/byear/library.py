@@ -94,22 +94,20 @@ class Library:
         """Compute now what a published `method` needs, rather than on its first use."""
         choose(None, method, settings).prepare(self._filled())
 
-    def remove(self, paths: AnyPath | Sequence[AnyPath] = (), *, missing: bool = False) -> int:
+    def remove(
+        self, paths: AnyPath | Track | Sequence[AnyPath | Track] = (), *, missing: bool = False
+    ) -> int:
         """Forget the tracks at or under `paths`, and their analysis. Returns how many. No file is touched.
 
         With `missing`, only those whose file isn't there; and if there are no `paths`, wherever they were.
         """
-        paths = _several(paths)
+        paths = [each.path if isinstance(each, Track) else each for each in _several(paths)]
         if not all(map(os.fspath, paths)) or not (paths or missing):
             raise UsageError("name the files or folders to remove, or ask for the missing ones.")
         with self._collection.exclusive():
             with self._collection.database.write():
                 if missing:
-                    gone = {
-                        path for under in paths or [None] for path in self._files.absent(Where(under=under))
-                    }
-                    self._files.forget(gone)
-                    count = len(gone)
+                    count = sum(map(self._files.forget_absent, paths or [None]))
                 else:
                     count = sum(map(self._files.forget_under, paths))
             self._collection.sounds.drop_unused()
@@ -139,7 +137,10 @@ class Library:
         return track if track and is_there(track.path) else None
 
     def find(self, seed: AnyPath) -> Track | None:
-        """The track that a path or some words name, as `similar` reads them; None for another file."""
+        """The track that a path or some words name, as `similar` reads them.
+
+        None for a file outside the library; a `QueryError` for what is neither a file nor a track's words.
+        """
         return find_track(self._collection, seed)
 
     def genres(self) -> list[str]:
@@ -162,7 +163,12 @@ class Library:
 
     def pending(self, job: str) -> int:
         """How many tracks the next `add` has yet to analyse for "hum", "similar" or "identify"."""
-        return self._collection.sounds.count_lacking(layout(job).kind)
+        lacking = self._collection.sounds.lacking(layout(job).kind)
+        return len(self._collection.tracks_of(lacking))
+
+    def away(self) -> list[Path]:
+        """The added folders that are missing or empty now."""
+        return self._files.away()
 
     def status(self) -> Status:
         """What the library holds. It looks for every track's file."""

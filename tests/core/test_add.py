@@ -232,3 +232,66 @@ def test_any_history_ends_as_a_fresh_scan_would(tmp_path_factory, in_process, st
         used.remove(missing=True)
         fresh.add(root / "music", only=ONLY)
     assert stored(root / "used") == stored(root / "fresh")
+
+
+links = pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+
+
+@links
+def test_a_link_left_at_the_old_place_neither_doubles_nor_loses_the_music(fresh, folder, tmp_path):
+    fresh.add(folder, only=ONLY)
+    folder.symlink_to(folder.rename(tmp_path / "new"))
+    assert fresh.add(tmp_path / "new", only=ONLY).analysed == 0
+    assert (fresh.add(only=ONLY).unchanged, len(names(fresh))) == (3, 3)
+    assert fresh.remove(folder) == 0
+    assert len(names(fresh, under=tmp_path / "new")) == 3
+
+
+@links
+def test_a_linked_folders_tracks_are_known_by_both_paths(fresh, folder, tmp_path):
+    far = encode(tmp_path / "outside/far.flac", chirps(4))
+    (folder / "linked").symlink_to(far.parent)
+    fresh.add(folder, only="similar")
+    assert "far.flac" not in [match.path.name for match in fresh.similar(far)]
+    fresh.add(exclude=folder / "linked", only="similar")
+    assert "far.flac" not in names(fresh)
+
+
+@links
+def test_links_into_git_annex_are_followed(fresh, tmp_path):
+    kept = encode(tmp_path / "music/.git/annex/objects/x.flac", chirps(0))
+    (tmp_path / "music/song.flac").symlink_to(kept)
+    fresh.add(tmp_path / "music", only=ONLY)
+    assert names(fresh) == ["song.flac"]
+
+
+def test_a_file_that_is_broken_for_a_while_keeps_its_analysis(fresh, folder):
+    fresh.add(folder, only=ONLY)
+    path, data = folder / "a/one.mp3", (folder / "a/one.mp3").read_bytes()
+    path.write_bytes(b"")
+    assert len(fresh.add(only=ONLY).skipped) == 1
+    assert found(fresh, 1) == []
+    path.write_bytes(data)
+    assert (fresh.add(only=ONLY).analysed, found(fresh, 1)) == (0, ["one.mp3"])
+
+
+def test_a_methods_first_use_leaves_changed_files_to_the_next_add(fresh, folder):
+    fresh.add(folder, only=ONLY)
+    before = stored(fresh.path)["files"]
+    (folder / "a/one.mp3").write_bytes(b"")
+    assert [match.title for match in fresh.similar("two", method="kl")] == ["Zero Hour"]
+    assert stored(fresh.path)["files"] == before
+
+
+def test_a_deleted_file_isnt_pending(fresh, folder):
+    fresh.add(folder, only=ONLY)
+    (folder / "a/one.mp3").unlink()
+    assert fresh.pending("hum") == 2
+
+
+def test_the_files_of_a_shell_glob_leave_no_clutter(fresh, folder):
+    (folder / "a/cover.jpg").write_text("picture")
+    assert not fresh.add(sorted((folder / "a").iterdir()), only=ONLY).skipped
+    (folder / "a/one.mp3").unlink()
+    fresh.remove(missing=True)
+    assert fresh.status().folders == (folder / "a/zero.flac",)

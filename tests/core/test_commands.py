@@ -140,3 +140,12 @@ def test_a_bad_array_names_the_cause(library):
 def test_the_library_is_the_variables_folder_by_default(tmp_path):
     with Library() as library:
         assert library.path == tmp_path / "default-library"
+
+
+def test_an_empty_answer_comes_with_its_cause(byear, fresh, folder, tmp_path):
+    fresh.add(folder, only="identify")
+    assert "within these filters" in byear("list", "--artist", "nobody", library=fresh.path).stderr
+    clip = folder.rename(tmp_path / "unplugged") / "a/one.mp3"
+    result = byear("identify", clip, "--json", library=fresh.path)
+    assert (lines(result)[0]["matches"], result.returncode) == ([], 0)
+    assert f"{folder} is empty or away" in result.stderr

@@ -11,7 +11,7 @@ import numpy as np
 
 from byear.arrays import IntArray
 from byear.catalog.database import Database
-from byear.catalog.names import Condition, at_or_under, fold, selecting, tidy
+from byear.catalog.names import Condition, at_or_under, fold, selecting, spellings, tidy
 from byear.results import EVERYWHERE, AnyPath, Failure, Track, Where
 
 if TYPE_CHECKING:
@@ -24,6 +24,15 @@ _PAGE_ROWS = 2000
 
 is_there = os.path.isfile
 """Whether a track's file can be had now. Unlike `Path.is_file`, it doesn't raise on a failing disk."""
+
+
+def is_away(root: Path) -> bool:
+    try:
+        return not is_there(root) and not any(root.iterdir())
+    except PermissionError:
+        return False
+    except OSError:
+        return True
 
 
 class Stamp(NamedTuple):
@@ -68,13 +77,20 @@ class Files:
         return next(iter(self._select(("id = ?", [track_id]))), None) if 0 < track_id < 2**63 else None
 
     def at(self, path: AnyPath) -> Track | None:
-        """The track whose file this is, under any spelling of its path."""
-        return next(iter(self._select(at_or_under(path))), None) if is_there(path) else None
+        """The track whose file this is, by this or any other path to it."""
+        if named := self._select(at_or_under(*spellings(path))):
+            return named[0]
+        alike = self._select(("size = ? AND modified = ?", [*Stamp.of(Path(path).stat())]))
+        return next((track for track in alike if is_there(track.path) and track.path.samefile(path)), None)
 
     def stamp(self, track: Track) -> Stamp | None:
         """The track's file as it was when it was read."""
         rows = self._database.read("SELECT size, modified FROM files WHERE id = ?", [track.id])
         return Stamp(*rows[0]) if rows else None
+
+    def is_as_read(self, track: Track) -> bool:
+        """Whether the track's file is there, and hasn't changed since."""
+        return is_there(track.path) and self.stamp(track) == Stamp.of(track.path.stat())
 
     def keys(self, where: Where) -> IntArray:
         sql, values = selecting(where)
@@ -141,20 +157,38 @@ class Files:
             )
             sql.execute("DELETE FROM failures WHERE path = ?", [stored])
 
-    def forget(self, paths: Iterable[AnyPath]) -> None:
-        """Drops these very paths, as tracks and as failures."""
-        rows = [[os.fsencode(path)] for path in paths]
+    def forget(self, paths: Iterable[str]) -> None:
+        """Drops the tracks with these very paths. Their analysis stays."""
         with self._database.write() as sql:
-            sql.executemany("DELETE FROM files WHERE path = ?", rows)
-            sql.executemany("DELETE FROM failures WHERE path = ?", rows)
+            sql.executemany("DELETE FROM files WHERE path = ?", [[os.fsencode(path)] for path in paths])
 
     def forget_under(self, path: AnyPath) -> int:
-        """Drops all that is at or under `path`, but exclusions. Returns how many tracks that was."""
-        condition, values = at_or_under(path)
+        """Drops the tracks, failures and folders at or under `path`. Returns how many tracks that was.
+
+        Links in it are resolved only if it names nothing as typed: a link left where music used to be
+        must not take the music at the new place with it. Exclusions stay while their folder exists.
+        """
         with self._database.write() as sql:
-            sql.execute(f"DELETE FROM failures WHERE {condition}", values)
-            sql.execute(f"DELETE FROM folders WHERE NOT excluded AND {condition}", values)
-            return sql.execute(f"DELETE FROM files WHERE {condition}", values).rowcount
+            for spelling in spellings(path):
+                condition, values = at_or_under(spelling)
+                changes = sql.total_changes
+                tracks = sql.execute(f"DELETE FROM files WHERE {condition}", values).rowcount
+                sql.execute(f"DELETE FROM failures WHERE {condition}", values)
+                sql.execute(f"DELETE FROM folders WHERE NOT excluded AND {condition}", values)
+                for folder in self.folders(excluded=True):
+                    if folder.is_relative_to(spelling) and not os.path.lexists(folder):
+                        sql.execute("DELETE FROM folders WHERE path = ?", [os.fsencode(folder)])
+                if sql.total_changes != changes:
+                    break
+        return tracks
+
+    def forget_absent(self, under: AnyPath | None) -> int:
+        """Drops the tracks whose files aren't there, as added paths too. Returns how many."""
+        absent = self.absent(Where(under=under))
+        with self._database.write() as sql:
+            self.forget(absent)
+            sql.executemany("DELETE FROM folders WHERE path = ?", [[os.fsencode(path)] for path in absent])
+        return len(absent)
 
     def failures(self) -> list[Failure]:
         rows = self._database.read("SELECT path, reason FROM failures ORDER BY path")
@@ -177,6 +211,10 @@ class Files:
         rows = self._database.read("SELECT path FROM folders WHERE excluded = ? ORDER BY path", [excluded])
         return [Path(os.fsdecode(path)) for (path,) in rows]
 
+    def away(self) -> list[Path]:
+        """The added folders that are missing or empty now, as an unplugged disk leaves them."""
+        return [folder for folder in self.folders() if is_away(folder)]
+
     def put_folder(self, path: Path, *, excluded: bool = False) -> None:
         with self._database.write() as sql:
             sql.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", [os.fsencode(path), excluded])
@@ -187,5 +225,5 @@ class Files:
 
 
 def _track(row: tuple[Any, ...]) -> Track:
-    fields = [row[0], Path(os.fsdecode(row[1])), *row[2:-2], bool(row[-2]), row[-1]]
+    fields: list[Any] = [row[0], Path(os.fsdecode(row[1])), *row[2:-2], bool(row[-2]), row[-1]]
     return Track(*fields)

@@ -8,6 +8,9 @@ from pathlib import Path
 from byear.results import AnyPath, Where
 
 MAX_TAG_LENGTH = 1000
+_PLAIN_LETTERS = str.maketrans("øłđðı", "olddi") | str.maketrans(
+    {"æ": "ae", "œ": "oe"}
+)  # Unicode splits none of these
 
 Condition = tuple[str, list[object]]
 """A piece of SQL, and the values of its parameters."""
@@ -21,7 +24,7 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """The words of `text` without case, accents or punctuation, each with a space on both sides."""
-    text = unicodedata.normalize("NFKD", tidy(text)).casefold()
+    text = unicodedata.normalize("NFKD", tidy(text)).casefold().translate(_PLAIN_LETTERS)
     text = re.sub("[\u0300-\u036f'’]", "", text)
     words = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
     return f" {' '.join(words or text.split())} "
@@ -31,19 +34,24 @@ def real_path(path: AnyPath) -> Path:
     """Absolute, with links to folders resolved. A link to a file keeps its own name."""
     path = Path(os.path.expanduser(path))
     return (
-        Path(os.path.realpath(path))
-        if os.path.isdir(path)
-        else Path(os.path.realpath(path.parent), path.name)
+        Path(os.path.realpath(path.parent), path.name)
+        if os.path.isfile(path)
+        else Path(os.path.realpath(path))
     )
 
 
-def at_or_under(path: AnyPath) -> Condition:
-    """Rows whose `path` is this file, or lies in this folder, whether or not links in it are resolved."""
+def spellings(path: AnyPath) -> list[Path]:
+    """The path as it was typed, and then with its links resolved, if that differs."""
+    return list(dict.fromkeys([Path(os.path.abspath(os.path.expanduser(path))), real_path(path)]))
+
+
+def at_or_under(*paths: Path) -> Condition:
+    """Rows whose `path` is one of these files, or lies in one of these folders."""
     ranges: list[object] = []
-    for spelling in {os.fsencode(real_path(path)), os.fsencode(os.path.abspath(path))}:
-        stem = spelling.rstrip(os.sep.encode())
-        ranges += [spelling, stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1])]
-    return f"({' OR '.join(['path = ? OR (path >= ? AND path < ?)'] * (len(ranges) // 3))})", ranges
+    for path in map(os.fsencode, paths):
+        stem = path.rstrip(os.sep.encode())
+        ranges += [path, stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1])]
+    return f"({' OR '.join(['path = ? OR (path >= ? AND path < ?)'] * len(paths))})", ranges
 
 
 def selecting(where: Where, words: str = "") -> Condition:
@@ -54,6 +62,8 @@ def selecting(where: Where, words: str = "") -> Condition:
     if where.genre:
         conditions.append(("instr(folded_genre, ?)", [fold(where.genre)]))
     if where.under:
-        conditions.append(at_or_under(where.under))
-    conditions += [(f"NOT {sql}", values) for sql, values in map(at_or_under, where.exclude)]
+        conditions.append(at_or_under(*spellings(where.under)))
+    for folder in where.exclude:
+        sql, values = at_or_under(*spellings(folder))
+        conditions.append((f"NOT {sql}", values))
     return " AND ".join(sql for sql, _ in conditions) or "1", [v for _, values in conditions for v in values]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from byear.catalog.files import Stamp
@@ -29,6 +30,11 @@ class Scan:
     """Paths that the system refused, and why."""
 
 
+def is_companion(path: os.PathLike[str]) -> bool:
+    """Whether this is a picture, text or playlist of the kind that lies beside music."""
+    return bool(_COMPANIONS.search(os.fspath(path)[-16:])) and not os.path.isdir(path)
+
+
 def scan(roots: Sequence[Path], *, known_roots: Sequence[Path], excluded: Iterable[Path]) -> Scan:
     """The files at or under `roots`, each once.
 
@@ -40,7 +46,9 @@ def scan(roots: Sequence[Path], *, known_roots: Sequence[Path], excluded: Iterab
 
     def leads_to_covered(link: str) -> bool:
         target = Path(os.path.realpath(link))
-        return any(str(path) in covered for path in (target, *target.parents))
+        # git-annex keeps the files themselves under .git, which isn't walked.
+        walked = takewhile(lambda path: not _LITTER.fullmatch(path.name), (target, *target.parents))
+        return any(str(path) in covered for path in walked)
 
     def visit(entry: os.DirEntry[str] | Path) -> None:
         path = os.fspath(entry)
@@ -60,7 +68,7 @@ def scan(roots: Sequence[Path], *, known_roots: Sequence[Path], excluded: Iterab
             return False
         if entry.is_symlink() and leads_to_covered(entry.path):
             return False
-        return not _COMPANIONS.search(entry.name) or os.path.isdir(entry)
+        return not is_companion(entry)
 
     pending: list[os.DirEntry[str] | Path] = list(reversed(roots))
     while pending:

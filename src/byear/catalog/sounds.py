@@ -9,8 +9,6 @@ from byear.arrays import IntArray
 from byear.catalog.database import Database
 from byear.features import Kind
 
-_LACKING = "key NOT IN (SELECT key FROM features WHERE kind = ? AND version = ?)"
-
 
 class Sounds:
     def __init__(self, database: Database) -> None:
@@ -34,9 +32,10 @@ class Sounds:
         return dict(self._database.read("SELECT kind, version FROM features WHERE key = ?", [key]))
 
     def inventory(self, kind: Kind) -> tuple[IntArray, IntArray]:
-        """The keys, ascending, whose features of this kind aren't empty, and the size of each in bytes."""
+        """The files' keys, ascending, whose features of this kind aren't empty, and their sizes in bytes."""
         rows = self._database.read(
-            "SELECT key, size FROM features WHERE kind = ? AND version = ? AND size > 0 ORDER BY key",
+            "SELECT key, size FROM features WHERE kind = ? AND version = ? AND size > 0 "
+            "AND EXISTS (SELECT 1 FROM files WHERE files.key = features.key) ORDER BY key",
             [kind.name, kind.version],
         )
         table = np.fromiter(chain.from_iterable(rows), np.int64, 2 * len(rows))
@@ -44,15 +43,11 @@ class Sounds:
 
     def lacking(self, kind: Kind) -> list[int]:
         """The keys of files that haven't been analysed for this version of this kind."""
-        rows = self._database.read(
-            f"SELECT DISTINCT key FROM files WHERE {_LACKING}", [kind.name, kind.version]
-        )
-        return [key for (key,) in rows]
-
-    def count_lacking(self, kind: Kind) -> int:
-        """How many sounds haven't been analysed for this version of this kind."""
-        sql = "SELECT (SELECT count(*) FROM sounds) - count(*) FROM features WHERE kind = ? AND version = ?"
-        return int(self._database.read(sql, [kind.name, kind.version])[0][0])
+        which, rows = [kind.name, kind.version], "FROM features WHERE kind = ? AND version = ?"
+        if self._database.read(f"SELECT count(*) = (SELECT count(*) FROM sounds) {rows}", which)[0][0]:
+            return []  # the usual case, and much the quicker to tell
+        sql = f"SELECT DISTINCT key FROM files WHERE key NOT IN (SELECT key {rows})"
+        return [key for (key,) in self._database.read(sql, which)]
 
     def has_any(self, kind: Kind) -> bool:
         sql = "SELECT 1 FROM features WHERE kind = ? AND version = ? LIMIT 1"

@@ -1,6 +1,7 @@
 """The `byear` command. Each command is a module's `command`, and imports what it needs only when it runs."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -46,7 +47,8 @@ def _before(
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     # Queries and files already run side by side, and starting BLAS's threads slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # or the collector walks numba's objects again and again while they load

@@ -18,7 +18,7 @@ def command(
     library: options.LibraryOption = None,
 ) -> None:
     """List the recordings that you have more than once, the best copy first. Deletes nothing."""
-    with open_library(library, job="identify") as opened:
+    with open_library(library, job="identify", artist=artist, genre=genre, under=under) as opened:
         groups = opened.duplicates(artist=artist, genre=genre, under=under)
     for group in groups:
         if as_json:

@@ -28,7 +28,9 @@ def command(
     library: options.LibraryOption = None,
 ) -> None:
     """Find the song that you hum, sing or whistle."""
-    with open_library(library, job=None if method else "hum") as opened:
+    with open_library(
+        library, job=None if method else "hum", artist=artist, genre=genre, under=under
+    ) as opened:
         ask = partial(
             opened.hum,
             top=top,
@@ -43,6 +45,8 @@ def command(
             answer_each(files, ask, as_json=as_json)
         else:
             from byear.cli.listen import record
+            from byear.methods import choose
 
+            choose("hum", method, {"classes": classes, "segment_seconds": segment_seconds})  # before you hum
             samples, rate = record("Hum, sing or whistle the tune", _RECORD_SECONDS)
             answer_each(["microphone"], lambda _: ask(samples, sample_rate=rate), as_json=as_json)

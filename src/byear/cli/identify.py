@@ -33,7 +33,7 @@ def command(
     """Name the track that a clip comes from."""
     if timeline and not files:
         raise UsageError("--timeline needs a file.")
-    with open_library(library, job="identify") as opened:
+    with open_library(library, job="identify", artist=artist, genre=genre, under=under) as opened:
         search: Callable[..., Any] = opened.timeline if timeline else partial(opened.identify, top=top)
         ask = partial(search, artist=artist, genre=genre, under=under)
         if not files:

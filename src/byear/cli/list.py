@@ -19,7 +19,7 @@ def command(
     library: options.LibraryOption = None,
 ) -> None:
     """List the tracks."""
-    with open_library(library) as opened:
+    with open_library(library, artist=artist, genre=genre, under=under) as opened:
         tracks = opened.tracks(" ".join(words or ()), artist=artist, genre=genre, under=under)
         if not tracks:
             say("No tracks." if opened.count() else "The library is empty. Add your music: byear add FOLDER")

@@ -22,12 +22,19 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 @contextmanager
-def open_library(path: Path | None, *, job: str | None = None) -> Iterator["Library"]:
-    """The library, showing its progress. Says so if only part of it is ready for `job`."""
+def open_library(path: Path | None, *, job: str | None = None, **where: Any) -> Iterator["Library"]:
+    """The library, showing its progress. Given a search's `job` or filters, says what it won't reach."""
     from byear.cli.progress import Display
     from byear.library import Library
 
     with closing(Display()) as display, Library(path, progress=display) as library:
+        if (job or where) and (away := library.away()):
+            others = f", like {count(len(away) - 1, 'other')}" if len(away) > 1 else ""
+            say(
+                f"{away[0]} is empty or away{others}: its tracks are left out. If for good: byear remove PATH"
+            )
+        if any(where.values()) and not library.tracks(limit=1, **where):
+            say("No track is within these filters. See what there is with: byear list")
         if job and (pending := library.pending(job)):
             say(f"Not yet analysed for `{job}`, and left out: {count(pending, 'track')}. Run: byear add")
         yield library

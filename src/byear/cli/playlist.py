@@ -51,7 +51,7 @@ def command(
         raise UsageError(f"{output}: a playlist's name must end in .m3u8 or .m3u.")
     if output and not output.parent.is_dir():
         raise UsageError(f"{output.parent} isn't a folder. Make it first, or choose another.")
-    with open_library(library, job="similar") as opened:
+    with open_library(library, job="similar", artist=artist, genre=genre, under=under) as opened:
         chosen = opened.playlist(
             seeds,
             unlike=unlike or (),

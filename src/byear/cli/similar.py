@@ -24,7 +24,9 @@ def command(
     library: options.LibraryOption = None,
 ) -> None:
     """Find the tracks that sound like one."""
-    with open_library(library, job=None if method else "similar") as opened:
+    with open_library(
+        library, job=None if method else "similar", artist=artist, genre=genre, under=under
+    ) as opened:
 
         def heading(query: str) -> str:
             track = None if os.path.isfile(query) else opened.find(query)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from byear.catalog.database import Database
-from byear.catalog.files import Failed, Files, Stamp, is_there
-from byear.catalog.names import real_path
+from byear.catalog.files import Failed, Files, Stamp
+from byear.catalog.names import real_path, spellings
+from byear.catalog.scan import is_companion
 from byear.catalog.sounds import Sounds
 from byear.errors import LibraryError, UsageError
 from byear.features import Kind
@@ -34,13 +35,19 @@ def choose_roots(database: Database, paths: Sequence[AnyPath], exclude: Sequence
         raise UsageError(f"{both[0]} can't be both added and excluded.")
     if not roots and not known and not left_out:
         raise UsageError("no folder has been added yet. Name one: byear add ~/Music")
+    if database.path.parent in roots:
+        raise UsageError(f"{database.path.parent} is the library's own folder. Keep the library elsewhere.")
+    roots = [root for root in roots if not is_companion(root)]  # as `add ~/Music/*` brings them
     with database.write():
         for root in roots:
             files.put_folder(root)
-        for path in left_out:
-            files.forget_under(path)
+        for given, path in zip(exclude, left_out, strict=True):
+            for spelling in spellings(given):
+                files.forget_under(spelling)
             files.put_folder(path, excluded=True)
-    return roots or files.folders()
+    if exclude:
+        Sounds(database).drop_unused()
+    return roots if paths else list(dict.fromkeys(map(real_path, files.folders())))
 
 
 def add(
@@ -63,19 +70,16 @@ def add(
     if work.todo:
         intake = Intake(database, start_workers(), kinds, work.vacated)
         counts = intake.run(work.todo, _meter(report, "Analysing", work.todo))
-    sounds.drop_unused()
     seen = work.found.files.keys() | work.found.unreadable.keys()
     skipped = tuple(failure for failure in files.failures() if str(failure.path) in seen)
     return AddReport(counts["analysed"], counts["recognised"], work.unchanged, skipped, tuple(work.away))
 
 
-def complete(database: Database, kind: Kind, *, report: Reporter | None) -> None:
-    """Analyses the tracks that lack `kind`, as far as their files are there and readable."""
+def complete(database: Database, kind: Kind, keys: Sequence[int], *, report: Reporter | None) -> None:
+    """Analyses these sounds for `kind`, from files that are there, readable, and as `add` left them."""
     files = Files(database)
-    if not (lacking := Sounds(database).lacking(kind)):
-        return
     hopeless = {path for path, failure in files.failed().items() if not failure.retries}
-    tracks = {t.key: t for t in files.with_keys(lacking) if is_there(t.path) and str(t.path) not in hopeless}
+    tracks = {t.key: t for t in files.with_keys(keys) if str(t.path) not in hopeless and files.is_as_read(t)}
     todo = {str(track.path): Stamp.of(track.path.stat()) for track in tracks.values()}
     if todo:
         seconds = sum(track.seconds for track in tracks.values() if not track.is_midi)

@@ -1,8 +1,9 @@
 """Decodes any audio file to mono float32 samples, block by block, in constant memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
+from typing import Any
 
 import av
 import numpy as np
@@ -96,9 +97,10 @@ def _as_float(channel: Array) -> FloatArray:
 def _channels(frame: av.AudioFrame) -> Iterable[Array]:
     """Views of the frame's memory. `to_ndarray` would copy it, and an `AudioResampler` is slower still."""
     dtype, count = _DTYPES[frame.format.packed.name], frame.layout.nb_channels
+    planes: Sequence[Any] = frame.planes  # their stubs don't say that they are buffers
     if frame.format.is_planar:
-        return [np.frombuffer(plane, dtype, frame.samples) for plane in frame.planes]
-    return list(np.frombuffer(frame.planes[0], dtype, frame.samples * count).reshape(-1, count).T)
+        return [np.frombuffer(plane, dtype, frame.samples) for plane in planes]
+    return list(np.frombuffer(planes[0], dtype, frame.samples * count).reshape(-1, count).T)
 
 
 def _large_frames(source: Source) -> Iterator[av.AudioFrame]:

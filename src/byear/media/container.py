@@ -69,7 +69,9 @@ def open_audio(source: Source) -> Iterator[tuple[InputContainer, av.AudioStream]
         if file.seek(0, io.SEEK_END) == 0:
             raise UnreadableError("the file is empty.")
         file.seek(0)
-        options = _OPTIONS | {"skip_initial_bytes": str(_repeated_vorbis_headers(file.read(_HEAD_BYTES)))}
+        if (head := file.read(_HEAD_BYTES))[:4] == b"MThd":
+            raise UnreadableError("it is a MIDI file, which has notes but no sound. Give a recording.")
+        options = _OPTIONS | {"skip_initial_bytes": str(_repeated_vorbis_headers(head))}
         file.seek(0)
         try:
             container = av.open(file, "r", container_options=options, metadata_errors="byear-tags")

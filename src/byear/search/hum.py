@@ -16,7 +16,7 @@ from byear.melody.hum import Hum, prepare
 from byear.melody.ranking import rank
 from byear.melody.shelf import Shelf
 from byear.results import Match, Track, Where
-from byear.search.queries import Query, query_samples, reading
+from byear.search.queries import Query, expanded, query_samples, reading
 
 MAX_SECONDS = 120
 
@@ -36,7 +36,7 @@ def query_contour(query: Query | Contour, sample_rate: int | None) -> Contour:
     """The pitch over time of a recording or a .pv file."""
     if isinstance(query, str | os.PathLike) and Path(query).suffix.lower() == ".pv":
         with reading():
-            query = Contour(pitch_file.read_pitch(query), pitch_file.HOP_SECONDS)
+            query = Contour(pitch_file.read_pitch(expanded(query)), pitch_file.HOP_SECONDS)
     if not isinstance(query, Contour):
         from byear.melody.pitch import SAMPLE_RATE, track_pitch
 

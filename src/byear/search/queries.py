@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
 from byear.arrays import Array, FloatArray
-from byear.catalog.files import Stamp, is_there
+from byear.catalog.files import is_there
 from byear.catalog.names import fold
 from byear.collection import Collection
 from byear.errors import QueryError, UnreadableError, UsageError
@@ -22,6 +22,8 @@ Query = AnyPath | BinaryIO | Array
 
 Seed = Query | Track
 """A query, a track of the library, or words of one's title, artist, album or file name."""
+
+Given = TypeVar("Given")
 
 _SAMPLE_RATES = range(4_000, 768_001)
 _MAX_CHANNELS = 16
@@ -42,7 +44,14 @@ def reading() -> Iterator[None]:
     except FileNotFoundError as error:
         raise QueryError("there is no such file.") from error
     except OSError as error:
-        raise QueryError(f"it can't be read: {error.strerror or error}.") from error
+        raise QueryError(f"it can't be read: {str(error.strerror or error).rstrip('.')}.") from error
+
+
+def expanded(query: Given) -> Given | str:
+    """A path with its leading `~` spelt out, and anything else as it is."""
+    if isinstance(query, str | os.PathLike) and (text := str(query)).startswith("~" + os.sep):
+        return os.path.expanduser(text)
+    return query
 
 
 def query_blocks(
@@ -54,7 +63,7 @@ def query_blocks(
     if isinstance(query, np.ndarray):
         stream = audio.resample(_array_blocks(query), from_rate=_checked(sample_rate), to_rate=to_rate)
     elif isinstance(query, str | os.PathLike) or hasattr(query, "read"):
-        stream = audio.blocks(query, sample_rate=to_rate)
+        stream = audio.blocks(expanded(query), sample_rate=to_rate)
     else:
         raise UsageError(f"a query is a path, a binary file or a numpy array, not {type(query).__name__}.")
     with reading():
@@ -70,6 +79,7 @@ def seed_features(
     collection: Collection, query: Seed, sample_rate: int | None, kind: Kind
 ) -> tuple[bytes, Track | None]:
     """The seed's features, from the catalog if it has them, and its track if it is in the library."""
+    query = expanded(query)
     if isinstance(query, Track | str | os.PathLike):
         track = find_track(collection, query)
         features = collection.features(kind, track.key) if track and _unchanged(collection, track) else None
@@ -88,7 +98,7 @@ def find_track(collection: Collection, seed: AnyPath | Track) -> Track | None:
     """The track that a path or some words name; None for a file outside the library."""
     if isinstance(seed, Track):
         return seed
-    if is_there(seed):
+    if is_there(seed := expanded(seed)):
         return collection.files.at(seed)
     if os.path.isdir(seed) and (not isinstance(seed, str) or os.sep in seed):
         raise QueryError("it is a folder. Name one file, or give words of a title or artist.")
@@ -116,7 +126,7 @@ def _misfit(track: Track, words: str) -> tuple[bool, ...]:
 
 
 def _unchanged(collection: Collection, track: Track) -> bool:
-    return not is_there(track.path) or collection.files.stamp(track) == Stamp.of(track.path.stat())
+    return not is_there(track.path) or collection.files.is_as_read(track)
 
 
 def _analyse_file(collection: Collection, path: str, kind: Kind) -> bytes:

@@ -9,7 +9,7 @@ from sounds import chirps, encode, stored
 from byear import Library, LibraryError
 
 
-def test_a_cluster_gives_a_local_runs_features_though_a_worker_is_killed(tmp_path, in_process):
+def test_a_cluster_gives_a_local_runs_features_though_a_worker_is_killed(tmp_path):
     for seed in range(14):
         encode(tmp_path / f"music/{seed}.flac", chirps(seed, 8))
     (tmp_path / "music/bad.mp3").write_text("not audio")

@@ -24,6 +24,7 @@ __all__ = ["Collection", "Hit", "Index", "Rank"]
 Rank = Callable[[BoolArray, int], Sequence[Hit]]
 """A search: from the index rows that are allowed, and how many are wanted, to the best of them in order."""
 
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 3, 600
 _SPARE_HITS = 3  # so that a deleted file or two among the best doesn't cost a second search
 
 
@@ -105,6 +106,27 @@ class Collection:
     def index(self, layout: Layout) -> Index:
         """The index, up to date. It is the same object for as long as it holds the same sounds."""
         return self.store(layout).current(self.database.generation(), self.report)
+
+    @contextmanager
+    def indexing(self, layouts: Sequence[Layout]) -> Iterator[None]:
+        """Meanwhile, brings these indexes up to date now and then, which leaves a search little to do."""
+        done = threading.Event()
+
+        def keep_up() -> None:
+            pause = _FIRST_PAUSE_SECONDS
+            with suppress(LibraryError):  # the caller's own last update will meet it too, and report it
+                while not done.wait(pause):
+                    pause = min(4 * pause, _LONGEST_PAUSE_SECONDS)
+                    for layout in layouts:
+                        self.store(layout).tidy(0, None)
+
+        thread = threading.Thread(target=keep_up)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
 
     def allowed(self, index: Index, where: Where) -> BoolArray:
         """Which rows of the index have a file within `where`."""

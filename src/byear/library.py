@@ -79,13 +79,16 @@ class Library:
         layouts = [layout(job) for job in dict.fromkeys(_several(only) or JOBS)]
         collection = self._collection
         with collection.exclusive():
-            report = add(
-                collection.database,
-                choose_roots(collection.database, _several(paths), _several(exclude)),
-                [each.kind for each in layouts],
-                start_workers=partial(ClusterWorkers, cluster) if cluster else partial(LocalWorkers, workers),
-                report=collection.report,
-            )
+            with collection.indexing(layouts):
+                report = add(
+                    collection.database,
+                    choose_roots(collection.database, _several(paths), _several(exclude)),
+                    [each.kind for each in layouts],
+                    start_workers=partial(ClusterWorkers, cluster)
+                    if cluster
+                    else partial(LocalWorkers, workers),
+                    report=collection.report,
+                )
             for each in layouts:
                 collection.store(each).tidy(report.analysed, collection.report)
         return report

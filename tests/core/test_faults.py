@@ -147,7 +147,7 @@ def test_a_full_disk_stops_add_with_a_message_and_the_next_finishes(many, fresh,
     with monkeypatch.context() as patched, pytest.raises(LibraryError, match="No space left"):
         patched.setattr("byear.index.segment.os.fsync", full)
         fresh.add(only=ONLY)
-    assert not list(fresh.path.glob("index/*/*/*"))
+    assert not list(fresh.path.glob("index/*/*/draft"))
     assert found(fresh, 39) == ["39.flac"]
     assert stored(fresh.path) == expected
 

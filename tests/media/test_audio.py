@@ -155,3 +155,17 @@ def test_a_cover_is_the_files_own_picture_or_else_its_folders(music, tmp_path):
     assert cover(path) is None
     (tmp_path / "Folder.JPG").write_bytes(b"picture")
     assert cover(path) == b"picture"
+
+
+def test_a_vbr_mp3_with_no_header_has_its_true_length():
+    def frames(seconds, bit_rate):
+        with av.open(file := io.BytesIO(), "w", "mp3", {"write_xing": "0", "id3v2_version": "0"}) as output:
+            stream = output.add_stream("mp3", rate=RATE, layout="mono", bit_rate=bit_rate)
+            frame = av.AudioFrame.from_ndarray(chirps(0, seconds)[None], format="flt", layout="mono")
+            frame.sample_rate = RATE
+            output.mux([*stream.encode(frame), *stream.encode(None)])
+        return file.getvalue()
+
+    data = frames(10, 16_000) + frames(10, 160_000)
+    assert describe(io.BytesIO(data), max_seconds=60).seconds == pytest.approx(20, abs=0.4)
+    assert len(heard(io.BytesIO(data))) / RATE == pytest.approx(20, abs=0.4)

@@ -36,7 +36,7 @@ SIZES = (1_000, 10_000, 100_000)
 FRAMES = 2300
 """What a real four-minute track keeps once its long rests are cut."""
 SCANNED_TRACKS = 600_000
-"""The full scan gets as many queries as make up so many tracks, but at least 12."""
+"""The full scan gets as many queries as make up so many tracks, but at least 36."""
 TOP = 12
 GOALS = {10_000: 0.80, 100_000: 0.65}
 Query = dict[str, str]
@@ -119,7 +119,7 @@ def _full_scan(path: Path, queries: Sequence[Query]) -> dict[str, list[float]]:
 
 def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common.Row]:
     label = f"{size:,} tracks, all but 572 synthetic"
-    wall, cpu, found, before = {}, {}, {}, common.private_bytes()
+    wall, cpu, found = {}, {}, {}
     with Library(path) as library:
         library.hum(queries[0]["path"])
         for query in queries:
@@ -127,7 +127,7 @@ def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common
             matches = library.hum(name, top=TOP)
             wall[name], cpu[name] = time.perf_counter() - began[0], time.process_time() - began[1]
             found[name] = _in_top_ten([match.path.name for match in matches], query)
-        memory = common.private_bytes() - before
+        memory = common.private_bytes()
     seconds = median(wall.values())
     yield common.Row(
         f"`hum`, {label}", f"{seconds:.2f} s; CPU {median(cpu.values()):.2f} s", "1 s", seconds <= 1
@@ -137,7 +137,7 @@ def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common
         goal = (f"{GOALS[size]:.2f}", share >= GOALS[size]) if group == "sung" and size in GOALS else ()
         yield common.Row(f"`hum`, top-10 of the {group} queries, {label}", f"{share:.2f}", *goal)
 
-    count = min(max(SCANNED_TRACKS // size, 12), 60)
+    count = min(max(SCANNED_TRACKS // size, 36), 60)
     scan = _full_scan(path, [queries[i * len(queries) // count] for i in range(count)])
     faster = sum(cost for cost, _ in scan.values()) / sum(cpu[name] for name in scan)
     ours, theirs = fmean(found[name] for name in scan), fmean(hit for _, hit in scan.values())
@@ -151,7 +151,7 @@ def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common
     goal = ("2 s", whole <= 2) if size <= 10_000 else ()
     yield common.Row(f"`hum`, the whole command, {label}", f"{whole:.2f} s", *goal)
     yield common.Row(
-        f"Memory gained in `hum`, mapped files aside, {label}",
+        f"Memory in `hum`, mapped files aside, {label}",
         f"{memory / 1e6:.0f} MB",
         "2 GB",
         memory <= 2e9,

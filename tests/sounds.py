@@ -32,10 +32,12 @@ def encode(path, samples, *, rate=RATE, codec=None, container=None, sample_forma
     with path.open("wb") as file, av.open(file, "w", format=container) as output:
         output.metadata.update(tags)
         stream = output.add_stream(codec or output.default_audio_codec, rate=rate, layout=layout)
-        stream.codec_context.options = {"strict": "experimental"}
-        stream.bit_rate = 64_000 * min(len(channels), 2)
+        # With bits to spare for pure tones, FFmpeg 9.1's MP3 encoder fails and its default AAC coder hangs.
+        coder = {"aac_coder": "fast"} if stream.codec_context.name == "aac" else {}
+        stream.codec_context.options = {"strict": "experimental"} | coder
+        stream.codec_context.bit_rate = 48_000 * min(len(channels), 2)
         if sample_format:
-            stream.format = sample_format
+            stream.codec_context.format = sample_format
         frame = av.AudioFrame.from_ndarray(channels.T.reshape(1, -1).copy(), format="flt", layout=layout)
         frame.sample_rate, frame.pts = rate, 0
         output.mux([*stream.encode(frame), *stream.encode(None)])

@@ -12,7 +12,7 @@ def encode(channels, *, sample_rate, container, codec, options=None):
     layout = "mono" if len(channels) == 1 else "stereo"
     with av.open(file, "w", format=container, options=options) as output:
         stream = output.add_stream(codec, rate=sample_rate, layout=layout)
-        stream.bit_rate = 96_000
+        stream.codec_context.bit_rate = 96_000
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(channels, np.float32), "fltp", layout)
         frame.sample_rate, frame.pts = sample_rate, 0
         output.mux([*stream.encode(frame), *stream.encode(None)])

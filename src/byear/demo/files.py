@@ -69,7 +69,8 @@ def write_audio(
         if picture is not None:
             art = container.add_stream("png")
             assert isinstance(art, av.VideoStream)
-            art.height, art.width, art.pix_fmt = len(picture), picture.shape[1], "rgb24"
+            context = art.codec_context
+            context.height, context.width, context.pix_fmt = len(picture), picture.shape[1], "rgb24"
             art.disposition = av.stream.Disposition.attached_pic
             container.mux(
                 [*art.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")), *art.encode(None)]

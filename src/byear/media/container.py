@@ -1,6 +1,5 @@
 """Opens audio files with FFmpeg, and reads what needs no decoding: packets and tags."""
 
-import codecs
 import io
 import os
 from collections.abc import Iterator
@@ -27,14 +26,8 @@ _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 _MAX_ERRORS_IN_A_ROW = 100
 _HEAD_BYTES = 1 << 16
 _FIRST_PAGE = 2  # the flag with which an Ogg page rightly begins another stream
-
-
-def _as_latin_1(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("latin-1"), error.end
-
-
-# ID3v1 and RIFF tags are Latin-1 by their specifications, and FFmpeg hands them on unconverted.
-codecs.register_error("byear-tags", _as_latin_1)
+# ID3v1 and RIFF tags are Latin-1 by their specifications, and PyAV hands their bytes on as surrogates.
+_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 @dataclass(frozen=True)
@@ -74,7 +67,7 @@ def open_audio(source: Source) -> Iterator[tuple[InputContainer, av.AudioStream]
         options = _OPTIONS | {"skip_initial_bytes": str(_repeated_vorbis_headers(head))}
         file.seek(0)
         try:
-            container = av.open(file, "r", container_options=options, metadata_errors="byear-tags")
+            container = av.open(file, "r", container_options=options)
         except (av.FFmpegError, ValueError) as error:
             raise UnreadableError("it isn't audio in a known format, or is damaged or cut short.") from error
         stack.enter_context(container)
@@ -128,7 +121,8 @@ def describe(source: Source, *, max_seconds: float) -> Description:
                 if ticks * tick > max_seconds:
                     break
         seconds = ticks * tick or (container.duration or 0) / av.time_base
-        tags = {name.lower(): text for name, text in (stream.metadata | container.metadata).items()}
+        metadata = stream.metadata | container.metadata
+        tags = {name.lower(): text.translate(_LATIN_1) for name, text in metadata.items()}
         return Description(
             key=as_key(digest),
             seconds=seconds,

@@ -169,6 +169,10 @@ class Library:
         lacking = self._collection.sounds.lacking(layout(job).kind)
         return len(self._collection.tracks_of(lacking))
 
+    def is_all_midi(self) -> bool:
+        """Whether the library has tracks, and none is a recording: then only `hum` finds anything."""
+        return self._files.is_all_midi()
+
     def away(self) -> list[Path]:
         """The added folders that are missing or empty now."""
         return self._files.away()

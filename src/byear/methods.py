@@ -1,7 +1,8 @@
 """Which search answers each job and `--method`, and which settings it takes."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -24,12 +25,18 @@ class Method:
     settings: Mapping[str, object]
 
     def search(self, collection: Collection, query: Any, **arguments: Any) -> list[Match]:
-        function = getattr(import_module(f"byear.search.{self.module}"), self.job)
-        matches: list[Match] = function(collection, query, **arguments, **self.settings)
+        matches: list[Match] = self._function(self.job)(collection, query, **arguments)
         return matches
 
     def prepare(self, collection: Collection) -> None:
-        import_module(f"byear.search.{self.module}").prepare(collection, **self.settings)
+        self._function("prepare")(collection)
+
+    def check(self) -> None:
+        """Refuses a published method's settings that are out of range, before any work is done."""
+        self._function("checked")()
+
+    def _function(self, name: str) -> Callable[..., Any]:
+        return partial(getattr(import_module(f"byear.search.{self.module}"), name), **self.settings)
 
 
 def choose(job: str | None, name: str | None, settings: Mapping[str, float | None]) -> Method:
@@ -54,6 +61,8 @@ def share_settings(
         name: {s: settings.get(s) for s in choose(None, name, {}).settings if s in settings} for name in names
     }
     _refuse_others(settings, {setting for share in shares.values() for setting in share})
+    for name, share in shares.items():
+        choose(None, name, share).check()
     return shares
 
 

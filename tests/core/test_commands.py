@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from sounds import RATE, chirps, encode
+from sounds import RATE, chirps, encode, midi_file, played
 
 from byear import Library, QueryError, UsageError
 from byear.demo.queries import simulated_hum
@@ -83,6 +83,19 @@ def test_a_wrong_call_exits_with_2(byear, library, arguments):
     result = byear(*arguments.split(), library=library.path)
     assert (result.returncode, result.stdout) == (2, "")
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("options", ["--method emd --clusters 17", "--method dtw --segment-seconds 99"])
+def test_a_setting_out_of_range_is_refused_before_any_analysis(byear, folder, options):
+    assert byear("add", folder, *options.split()).returncode == 2
+    assert byear("list", "--json").stdout == ""
+
+
+def test_a_library_of_midi_files_says_why_a_clip_matches_nothing(byear, fresh, folder, tmp_path):
+    fresh.add(midi_file(tmp_path / "tune.mid", played(range(60, 80))), only="identify")
+    assert "only MIDI files" in byear("identify", folder / "a/one.mp3", library=fresh.path).stderr
+    fresh.add(folder, only="identify")
+    assert byear("identify", folder / "a/one.mp3", library=fresh.path).stderr == ""
 
 
 def test_an_empty_library_says_how_to_add_music(byear, music):

@@ -19,6 +19,11 @@ def test_the_nearest_tracks_are_those_in_the_same_style(library, music):
         assert 1 > matches[0].score > matches[-1].score > 0
 
 
+def test_an_open_file_of_the_library_is_not_listed_as_like_itself(library, music):
+    with music["lullaby"].open("rb") as file:
+        assert library.similar(file) == library.similar(music["lullaby"])
+
+
 @pytest.mark.parametrize(("suffix", "rate"), [(".mp3", 22050), (".wav", 48000)])
 def test_a_quiet_re_encoded_copy_with_leading_silence_finds_its_original(
     library, music, tmp_path, suffix, rate

@@ -118,6 +118,10 @@ class Files:
     def is_empty(self) -> bool:
         return not self._database.read("SELECT 1 FROM files LIMIT 1")
 
+    def is_all_midi(self) -> bool:
+        recording = self._database.read("SELECT 1 FROM files WHERE codec != 'midi' LIMIT 1")
+        return not recording and not self.is_empty()
+
     def known(self) -> dict[str, Known]:
         rows = self._database.read("SELECT path, size, modified, key FROM files")
         return {os.fsdecode(path): Known(Stamp(size, modified), key) for path, size, modified, key in rows}

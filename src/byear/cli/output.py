@@ -35,6 +35,8 @@ def open_library(path: Path | None, *, job: str | None = None, **where: Any) -> 
             )
         if any(where.values()) and not library.tracks(limit=1, **where):
             say("No track is within these filters. See what there is with: byear list")
+        if job in ("similar", "identify") and library.is_all_midi():
+            say(f"`{job}` compares recordings, and this library has only MIDI files.")
         if job and (pending := library.pending(job)):
             say(f"Not yet analysed for `{job}`, and left out: {count(pending, 'track')}. Run: byear add")
         yield library

@@ -22,7 +22,7 @@ def similar(
     clusters: int | None = None,
 ) -> list[Match]:
     """The `top` recordings nearest to `query` by `method`, "emd" or "kl". It is never among them."""
-    clusters = DEFAULT_CLUSTERS if clusters is None else clusters
+    clusters = checked(method, clusters)
     features, track = seed_features(collection, query, sample_rate, kind(clusters))
     signature, index = from_bytes(features), _index(collection, clusters)
 
@@ -37,7 +37,14 @@ def similar(
 
 def prepare(collection: Collection, *, method: str, clusters: int | None = None) -> None:
     """Do now what the first `similar` with so many clusters would. Both methods need the same."""
-    _index(collection, DEFAULT_CLUSTERS if clusters is None else clusters)
+    _index(collection, checked(method, clusters))
+
+
+def checked(method: str, clusters: int | None) -> int:
+    """The number of clusters, which is one of the paper's."""
+    clusters = DEFAULT_CLUSTERS if clusters is None else clusters
+    kind(clusters)  # refuses any other
+    return clusters
 
 
 def _index(collection: Collection, clusters: int) -> Index:

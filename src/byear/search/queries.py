@@ -86,7 +86,9 @@ def seed_features(
         if features is None:
             features = _analyse_file(collection, os.fspath(track.path if track else query), kind)  # type: ignore[arg-type]
     else:
-        track, features = None, _analyse_stream(query, sample_rate, kind)
+        opened = getattr(query, "name", None)
+        track = collection.files.at(opened) if isinstance(opened, str) and is_there(opened) else None
+        features = _analyse_stream(query, sample_rate, kind)
     if not features:
         raise QueryError(
             _MIDI_HAS_NO_SOUND if track and track.is_midi else "it has too little sound to compare."

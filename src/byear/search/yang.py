@@ -50,7 +50,7 @@ def hum(
     segment_seconds: float | None = None,
 ) -> list[Match]:
     """The `top` tracks nearest to the tune in `query`, by one of `METHODS`."""
-    classes, segment_seconds = _settings(method, classes, segment_seconds)
+    classes, segment_seconds = checked(method, classes, segment_seconds)
     contour = _contour(query, sample_rate)
     pitch = prepare_hum(contour.pitch, hop_seconds=contour.hop_seconds).pitch
     system, index = _ready(collection, method, classes, segment_seconds)
@@ -73,10 +73,11 @@ def prepare(
     collection: Collection, *, method: str, classes: int | None = None, segment_seconds: float | None = None
 ) -> None:
     """Do now what the first `hum` with these settings would: track pitch, train and encode."""
-    _ready(collection, method, *_settings(method, classes, segment_seconds))
+    _ready(collection, method, *checked(method, classes, segment_seconds))
 
 
-def _settings(method: str, classes: int | None, segment_seconds: float | None) -> tuple[int, float]:
+def checked(method: str, classes: int | None, segment_seconds: float | None) -> tuple[int, float]:
+    """The settings, each within its range, with defaults for those that are None."""
     classes = CLASSES if classes is None else classes
     segment_seconds = DEFAULT_SECONDS if segment_seconds is None else segment_seconds
     if method not in METHODS:

@@ -3,7 +3,7 @@
     duplicates.py SETS DATA WORK [--seed N]
 
 Each source (a soundtrack, a labelled clip, a karaoke mix) gets two random copies and, one time in two, an
-excerpt. The near misses are each mix's backing, its voice, the mix with the voice 6 dB down, and other
+excerpt. The near misses are each mix's backing, its voice, the mix with the voice 12 dB down, and other
 people's performances of its song. Those may have the same backing, so a song has only one in the set.
 """
 
@@ -80,7 +80,7 @@ def build(sets: Path, data: Path, folder: Path, seed: int) -> dict[str, dict[str
             ["-t", SECONDS, "-i", data / f"karaoke/{name}.{part}.opus"] for part in ("voice", "backing")
         )
         write(f"{name} mix", voice + backing, "amix,aresample=32000")
-        write(f"{name} quiet voice", voice + backing, "amix=weights=1 2,aresample=32000", varied=False)
+        write(f"{name} quiet voice", voice + backing, "amix=weights=1 4,aresample=32000", varied=False)
         write(f"{name} voice", voice, "[0:a]aresample=32000", varied=False)
         if all(name < other for other in sung_twice.get(name, [])):
             write(f"{name} backing", backing, "[0:a]aresample=32000", varied=False)

@@ -4,7 +4,7 @@
 
 A synthetic track is four minutes of peaks from the real tracks that are no query's answer, half a minute at a
 time, each piece transposed by up to six semitones and played at 0.8 to 1.25 times its tempo. So it has the
-tuning, chords and rhythms of real music. Libraries are kept in WORK: 100,000 tracks take 7.5 GB.
+tuning, chords and rhythms of real music. Libraries are kept in WORK: 100,000 tracks take 9 GB.
 """
 
 import shutil
@@ -19,29 +19,30 @@ import numpy as np
 from identify_clips import GOALS, Clip, ask, figures, read_clips, real_library, spell
 
 from byear import Library
-from byear.arrays import IntArray
 from byear.collection import Collection
 from byear.fingerprint.analysis import KIND
+from byear.fingerprint.bands import ROW_BLOCKS
 from byear.fingerprint.record import (
     BINS,
     BLOCK_FRAMES,
     FIRST_BIN,
     FRAME_SECONDS,
-    WORD,
     Peaks,
     loudness_db,
     pack,
     unpack,
 )
+from byear.fingerprint.stored import Stored
 
 SIZES = (1_000, 10_000, 100_000)
 BLOCKS = round(240 / FRAME_SECONDS / BLOCK_FRAMES)
 PIECE_BLOCKS = BLOCKS // 8
 
 
-def synthetic(real: Sequence[IntArray], count: int) -> Iterator[bytes]:
+def synthetic(real: Sequence[Stored], count: int) -> Iterator[bytes]:
     rng = np.random.default_rng(0)
-    pieces = [(unpack(words), 10 ** (loudness_db(words)[:PIECE_BLOCKS] / 10)) for words in real]
+    pieces = [(unpack(words), 10 ** (loudness_db(words)[:PIECE_BLOCKS] / 10)) for words, _ in real]
+    bands = np.concatenate([each.bands for each in real])[: BLOCKS // ROW_BLOCKS]  # only their size matters
     for _ in range(count):
         points, powers, blocks = [], [], 0
         while blocks < BLOCKS:
@@ -57,7 +58,8 @@ def synthetic(real: Sequence[IntArray], count: int) -> Iterator[bytes]:
             powers.append(power[(np.arange(length) / slower).astype(int)])
             blocks += length
         ordered = np.sort(np.concatenate(points))
-        yield pack(Peaks(ordered >> 13, ordered >> 4 & 511, ordered & 15), np.concatenate(powers)).tobytes()
+        peaks = Peaks(ordered >> 13, ordered >> 4 & 511, ordered & 15)
+        yield Stored(pack(peaks, np.concatenate(powers)), bands).to_bytes()
 
 
 def _fill(path: Path, real: Path, files: Path, clips: Sequence[Clip], size: int) -> None:
@@ -69,9 +71,9 @@ def _fill(path: Path, real: Path, files: Path, clips: Sequence[Clip], size: int)
     collection, answers = Collection(real), {clip.answer for clip in clips}
     tracks = list(collection.files.tracks())
     spare = [track for track in tracks if track.path.name not in answers and 20 < track.seconds < 60]
-    words = [np.frombuffer(collection.features(KIND, track.key), WORD) for track in spare]
+    stored = [Stored.from_bytes(collection.features(KIND, track.key)) for track in spare]
     collection.close()
-    common.add_synthetic(path, files, ({KIND: each} for each in synthetic(words, size - len(tracks))))
+    common.add_synthetic(path, files, ({KIND: each} for each in synthetic(stored, size - len(tracks))))
     (path / "filled").touch()
 
 

@@ -97,6 +97,16 @@ def test_the_command_prints_groups_and_touches_no_file(folder, byear):
     assert before == {path: path.stat().st_mtime_ns for path in (folder / "music").rglob("*")}
 
 
+def test_a_soft_voice_sets_a_mix_apart_from_its_backing_and_a_codec_does_not(tmp_path):
+    time = np.arange(30 * RATE) / RATE
+    pitch = 60 + 5 * np.sin(2 * np.pi * time / 7)  # it glides, and so has hardly any peaks
+    voice = np.sin(2 * np.pi * np.cumsum(440 * 2 ** ((pitch - 69) / 12)) / RATE)
+    mix = SONG + SONG.std() * 10 ** (-20 / 20) * np.sqrt(2) * voice
+    for name, samples in {"backing.flac": SONG, "mix.flac": mix, "mix.mp3": mix}.items():
+        encode(tmp_path / "music" / name, samples)
+    assert [names(group.tracks) for group in groups(tmp_path)] == [["mix.flac", "mix.mp3"]]
+
+
 def test_a_lossless_file_with_half_the_bandwidth_is_not_the_best(tmp_path):
     encode(tmp_path / "music/narrow.flac", chirps(0, 10))
     encode(tmp_path / "music/wide.mp3", chirps(0, 10, 44_100), rate=44_100)

@@ -14,6 +14,13 @@ RATE = 8000
 MUSIC = chirps(0, 30, RATE)
 
 
+def features(*blocks):
+    listener = KIND.listen(30)
+    for block in blocks:
+        listener.feed(np.asarray(block, np.float32))
+    return listener.finish()
+
+
 def found(tables, samples, allowed=None):
     everything = np.ones(sum(table.tracks for table in tables), bool)
     return recognise(tables, everything if allowed is None else np.array(allowed), samples)
@@ -50,10 +57,7 @@ def test_gain_moves_no_peak_that_is_clear_of_silence():
 
 @given(st.lists(st.integers(0, len(MUSIC)), max_size=6))
 def test_the_fingerprint_is_the_same_wherever_blocks_end(cuts):
-    listener = KIND.listen(30)
-    for block in np.split(MUSIC, sorted(cuts)):
-        listener.feed(block)
-    assert listener.finish() == fingerprint(MUSIC).tobytes()
+    assert features(*np.split(MUSIC, sorted(cuts))) == features(MUSIC)
 
 
 @given(st.sets(st.tuples(st.integers(0, 799), st.integers(16, 479), st.integers(0, 15)), min_size=1))
@@ -68,8 +72,8 @@ def test_packed_peaks_come_back_as_they_were(points):
     ids=["music", "noise", "clicks"],
 )
 def test_a_minute_takes_under_38_kb_in_catalog_and_index(samples):
-    words = fingerprint(samples)
-    assert 2 * (words.nbytes + sum(array.nbytes for array in build_table([words]))) < 38_000
+    indexed = sum(array.nbytes for array in build_table([fingerprint(samples)]))
+    assert 2 * (len(features(samples)) + indexed) < 38_000
 
 
 def test_rows_run_on_from_one_table_to_the_next_and_can_be_left_out():

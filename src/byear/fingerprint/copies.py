@@ -1,7 +1,7 @@
 """Decides whether one fingerprint is a copy or an excerpt of another.
 
 Every few seconds of each must have its strong peaks in the other. A voice, or any part, that only one of
-them has fails that where it sounds, however alike they are elsewhere.
+them has fails that where it sounds, however alike they are elsewhere. A softer part shows in the `bands`.
 """
 
 from collections.abc import Iterable
@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from byear.arrays import BoolArray, IntArray
+from byear.fingerprint.bands import added_db
 from byear.fingerprint.record import BLOCK_FRAMES, FRAME_SECONDS, Peaks, loudness_db, unpack
+from byear.fingerprint.stored import Stored
 from byear.fingerprint.suspects import find_suspects
 
 # Below a recording's loud passages. What is under the first may have been trimmed as silence; the second
@@ -26,6 +28,7 @@ _MIN_PEAKS = 16
 _LEAST_SHARED = {32: 0.65, 96: 0.82, 480: 0.91}  # of any so many strong peaks in a row
 _NEAR = 2  # frames and bins
 _NEARLY_ALL, _MAX_DRIFT_DB, _MAX_CLIPPED_DB = 0.985, 0.1, 0.2
+_MAX_ADDED_DB = 0.02
 _SMOOTHING = np.hanning(26)[1:-1]  # in blocks
 
 
@@ -82,24 +85,28 @@ class _Sound:
         return float(np.abs(gaps - np.median(gaps)).mean())
 
 
-def place(part: IntArray, other: IntArray, offsets: Iterable[int]) -> Placement | None:
-    """How all that is audible of `part` lies within `other` at one of these offsets in frames, if it does."""
-    inner, outer = _Sound(part), _Sound(other)
+def place(part: Stored, other: Stored, offsets: Iterable[int], *, coarse: bool) -> Placement | None:
+    """How all that is audible of `part` lies within `other` at one of these offsets in frames, if it does.
+
+    A `coarse` encoding fills the gaps between partials as a soft voice would, so its bands are ignored.
+    """
+    inner, outer = _Sound(part.words), _Sound(other.words)
     for offset in offsets:
         if inner.fits_in(outer, offset) and (shared := _share_in_common(inner, outer, offset)):
             # Clipping alters the loudness a little, coarse encoding some peaks, and another mix both.
             drift = inner.drift_db(outer, offset)
-            if drift <= (_MAX_CLIPPED_DB if shared >= _NEARLY_ALL else _MAX_DRIFT_DB):
+            steady = drift <= (_MAX_CLIPPED_DB if shared >= _NEARLY_ALL else _MAX_DRIFT_DB)
+            if steady and (coarse or added_db(part.bands, other.bands, offset) <= _MAX_ADDED_DB):
                 return Placement(offset * FRAME_SECONDS, outer.fits_in(inner, -offset), drift)
     return None
 
 
-def overlap_wholly(a: IntArray, b: IntArray) -> bool:
+def overlap_wholly(a: Stored, b: Stored, *, coarse: bool) -> bool:
     """Whether either fingerprint is a copy or an excerpt of the other."""
     pair = a, b
     return any(
-        place(pair[part], whole, offsets)
-        for whole, suspects in zip(pair, find_suspects(pair), strict=True)
+        place(pair[part], whole, offsets, coarse=coarse)
+        for whole, suspects in zip(pair, find_suspects([a.words, b.words]), strict=True)
         for part, offsets in suspects
     )
 

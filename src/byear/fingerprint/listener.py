@@ -3,8 +3,10 @@
 import numpy as np
 
 from byear.arrays import FloatArray, IntArray
+from byear.fingerprint.bands import band_levels, band_powers
 from byear.fingerprint.peaks import CONTEXT_FRAMES, WINDOW, find_peaks, spectrogram
 from byear.fingerprint.record import BLOCK_FRAMES, FIRST_PEAK_WORD, HOP, Peaks, pack
+from byear.fingerprint.stored import Stored
 
 _BLOCK = BLOCK_FRAMES * HOP
 _CHUNK = 48 * _BLOCK
@@ -16,23 +18,26 @@ class PeakListener:
 
     def __init__(self) -> None:
         self._waiting: FloatArray = np.zeros(_MARGIN, np.float32)
-        self._words: list[IntArray] = []
+        self._chunks: list[tuple[IntArray, FloatArray]] = []
 
     def feed(self, samples: FloatArray, /) -> None:
         self._waiting = np.concatenate([self._waiting, samples])
         while len(self._waiting) >= _CHUNK + 2 * _MARGIN:
-            self._words.append(_chunk_words(self._waiting[: _CHUNK + 2 * _MARGIN]))
+            self._chunks.append(_words_and_powers(self._waiting[: _CHUNK + 2 * _MARGIN]))
             self._waiting = self._waiting[_CHUNK:]
 
     def finish(self) -> bytes:
         padding = _MARGIN + (_MARGIN - len(self._waiting)) % _BLOCK
-        words = np.concatenate([*self._words, _chunk_words(np.pad(self._waiting, (0, padding)))])
-        return words.tobytes() if (words >= FIRST_PEAK_WORD).any() else b""
+        last = _words_and_powers(np.pad(self._waiting, (0, padding)))
+        words, powers = map(np.concatenate, zip(*self._chunks, last, strict=True))
+        return Stored(words, band_levels(powers)).to_bytes() if (words >= FIRST_PEAK_WORD).any() else b""
 
 
-def _chunk_words(samples: FloatArray) -> IntArray:
+def _words_and_powers(samples: FloatArray) -> tuple[IntArray, FloatArray]:
     blocks = samples[_MARGIN:-_MARGIN].reshape(-1, _BLOCK)
-    frames, bins, ranks = find_peaks(spectrogram(samples, hop=HOP))
+    magnitudes = spectrogram(samples, hop=HOP)
+    frames, bins, ranks = find_peaks(magnitudes)
     frames = frames - CONTEXT_FRAMES
     inside = (frames >= 0) & (frames < len(blocks) * BLOCK_FRAMES)
-    return pack(Peaks(frames[inside], bins[inside], ranks[inside]), blocks.var(axis=1))
+    words = pack(Peaks(frames[inside], bins[inside], ranks[inside]), blocks.var(axis=1))
+    return words, band_powers(magnitudes[CONTEXT_FRAMES:][: len(blocks) * BLOCK_FRAMES])

@@ -12,12 +12,13 @@ from byear.catalog.files import Stamp
 from byear.collection import Collection
 from byear.fingerprint.analysis import KIND, LAYOUT
 from byear.fingerprint.copies import Placement, overlap_wholly, place
-from byear.fingerprint.record import WORD
+from byear.fingerprint.stored import Stored
 from byear.fingerprint.suspects import find_suspects
 from byear.results import Track, Where
 from byear.search.identify import tables_of
 
 _CLOSER_DB = 0.03  # an excerpt goes under the longest file that holds it, or one that fits so much better
+_COARSE_BIT_RATE = 40_000  # for each channel
 _MERITS: dict[str, Callable[[Track], float]] = {
     # A lossless file in mono, or at 16 kHz, has lost more than a lossy one in stereo at 44.1.
     "most channels": lambda track: track.channels,
@@ -62,8 +63,8 @@ def duplicates(collection: Collection, *, where: Where) -> list[Group]:
     files = _distinct_files(collection, collection.tracks_of(involved, where))
 
     def within(part: int, whole: int) -> Placement | None:
-        offsets = suspects.get(whole, {}).get(part)
-        return place(fingerprints[part], fingerprints[whole], offsets) if offsets else None
+        pair, coarse = _stored(collection, part, whole), _coarse(files[part][0], files[whole][0])
+        return place(*pair, suspects[whole][part], coarse=coarse) if pair else None
 
     copies: dict[int, list[Track]] = {}
     ungrouped = dict(files)
@@ -93,10 +94,17 @@ def same_recording(collection: Collection, a: Track, b: Track) -> bool:
     """Whether either track is a copy or an excerpt of the other."""
     if a.key == b.key:
         return True
-    first, second = collection.features(KIND, a.key), collection.features(KIND, b.key)
-    if not first or not second:
-        return False
-    return overlap_wholly(np.frombuffer(first, WORD), np.frombuffer(second, WORD))
+    pair = _stored(collection, a.key, b.key)
+    return overlap_wholly(*pair, coarse=_coarse(a, b)) if pair else False
+
+
+def _coarse(*tracks: Track) -> bool:
+    return any(not track.lossless and track.bit_rate < _COARSE_BIT_RATE * track.channels for track in tracks)
+
+
+def _stored(collection: Collection, a: int, b: int) -> tuple[Stored, Stored] | None:
+    first, second = collection.features(KIND, a), collection.features(KIND, b)
+    return (Stored.from_bytes(first), Stored.from_bytes(second)) if first and second else None
 
 
 def _suspects(

@@ -1,7 +1,6 @@
 """Decodes any audio file to mono float32 samples, block by block, in constant memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -13,10 +12,11 @@ from byear.arrays import Array, FloatArray
 from byear.errors import QueryError, UnreadableError
 from byear.media.container import Source, open_audio, packets
 
-_BLOCK_SAMPLES = 1 << 16  # large enough to hide Python's overhead, small enough to stay in the cache
+_BLOCK_SAMPLES = 1 << 18  # large enough to hide Python's overhead
 _DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 _MIN_SAMPLE_RATE, _MAX_SAMPLE_RATE = 1_000, 12_000_000
 _CANCELLING = 0.98  # any less, and wide stereo would be mixed differently wherever the blocks fall
+_PHASE_STRIDE = 31  # one sample in so many is enough to tell
 _MAX_AMPLITUDE = 1e5  # float files that hold 16-bit values are loud, not damaged
 
 
@@ -72,17 +72,23 @@ def downmix(pcm: Iterable[Array]) -> FloatArray:
     """The mean of float or integer channels, always finite. Of two that would cancel, one is inverted."""
     with np.errstate(all="ignore"):
         channels = [_as_float(channel) for channel in pcm]
-        energies = [float(channel @ channel) for channel in channels]
-        if not sum(energies) < _MAX_AMPLITUDE**2:
-            channels = [np.where(np.abs(channel) <= _MAX_AMPLITUDE, channel, 0) for channel in channels]
-            energies = [float(channel @ channel) for channel in channels]
+        if not _energy(total := _sum_in_phase(channels)) < _MAX_AMPLITUDE**2:
+            total = _sum_in_phase([np.where(np.abs(each) <= _MAX_AMPLITUDE, each, 0) for each in channels])
+    return total * np.float32(1 / len(channels))
+
+
+def _sum_in_phase(channels: Sequence[FloatArray]) -> FloatArray:
     first, *others = channels
-    if not others:
-        return np.array(first)
-    cancels = len(others) == 1 and float(first @ others[0]) < -_CANCELLING * sum(energies) / 2
-    mono = first - others[0] if cancels else sum(others, first)
-    mono *= np.float32(1 / len(channels))
-    return mono
+    if len(others) == 1:
+        left, right = first[::_PHASE_STRIDE], others[0][::_PHASE_STRIDE]
+        if _energy(left + right) < (1 - _CANCELLING) * (_energy(left) + _energy(right)):
+            return first - others[0]
+    return sum(others, first)
+
+
+def _energy(samples: FloatArray) -> float:
+    """Not by BLAS, whose AVX-512 lowers some processors' clock for the decoding that follows."""
+    return float(np.einsum("i,i", samples, samples))
 
 
 def _as_float(channel: Array) -> FloatArray:
@@ -109,9 +115,10 @@ def _large_frames(source: Source) -> Iterator[av.AudioFrame]:
     with open_audio(source) as (container, stream):
         decode = stream.codec_context.decode
         for packet in packets(container, stream):
-            frames = []
-            with suppress(av.FFmpegError):
+            try:
                 frames = decode(packet)
+            except av.FFmpegError:
+                continue
             for frame in frames:
                 frame.pts = None
                 try:

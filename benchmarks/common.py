@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -29,12 +30,22 @@ class Row:
     met: bool | None = None
 
 
-def print_rows(rows: Iterable[Row]) -> None:
-    """Prints a Markdown table, a row as soon as it is measured."""
-    print("| What | Measured | Goal | Met |\n|---|---|---|---|")
+def print_rows(rows: Iterable[Row], columns: Sequence[str] = ("Measured",)) -> None:
+    """Prints a Markdown table, a row as soon as it is measured. `measured` has a cell for each column."""
+    print(f"| What | {' | '.join(columns)} | Goal | Met |\n|{'---|' * (len(columns) + 3)}")
     for row in rows:
         met = "" if row.met is None else "yes" if row.met else "**no**"
         print(f"| {row.what} | {row.measured} | {row.goal} | {met} |", flush=True)
+
+
+def print_sizes(measure: Callable[[int], Iterable[Row]], sizes: Sequence[int]) -> None:
+    """Prints a table with a column for each size of library. A goal is met if it is wherever it applies."""
+    rows = []
+    for cells in zip(*[list(measure(size)) for size in sizes], strict=True):
+        verdicts = [cell.met for cell in cells if cell.met is not None]
+        measured = " | ".join(cell.measured for cell in cells)
+        rows.append(Row(cells[0].what, measured, cells[0].goal, all(verdicts) if verdicts else None))
+    print_rows(rows, [f"{size:,} tracks" for size in sizes])
 
 
 @dataclass(frozen=True)
@@ -73,12 +84,30 @@ def median_seconds(ask: Callable[[Any], object], queries: Sequence[Any]) -> floa
     return statistics.median(times)
 
 
+def command_row(job: str, queries: Sequence[object], library: Path, size: int, *, goal_seconds: int) -> Row:
+    """The median time of the whole command. Its goal holds for up to 10,000 tracks."""
+    whole = median_seconds(lambda query: run(*BYEAR, job, query, library=library), queries[:3])
+    met = whole <= goal_seconds if size <= 10_000 else None
+    return Row("The whole command", f"{whole:.2f} s", f"{goal_seconds} s among 10,000", met)
+
+
+def disk_row(library: Path, size: int) -> Row:
+    with closing(Collection(library)) as collection:
+        return Row("Disk for a track, catalog included", f"{collection.size() / size / 1000:.3g} kB")
+
+
 def private_bytes() -> int:
     """This process's resident memory, mapped files aside. Linux only."""
     (line,) = (
         line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("RssAnon")
     )
     return int(line.split()[1]) * 1024
+
+
+def recordings_library(sets: Path, work: Path) -> Path:
+    """A library of the hum-recordings set, ready for every job."""
+    run(*BYEAR, "add", sets / "hum-recordings/library", library=work / "recordings")
+    return work / "recordings"
 
 
 def add_synthetic(

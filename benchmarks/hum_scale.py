@@ -118,7 +118,6 @@ def _full_scan(path: Path, queries: Sequence[Query]) -> dict[str, list[float]]:
 
 
 def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common.Row]:
-    label = f"{size:,} tracks, all but 572 synthetic"
     wall, cpu, found = {}, {}, {}
     with Library(path) as library:
         library.hum(queries[0]["path"])
@@ -129,53 +128,42 @@ def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common
             found[name] = _in_top_ten([match.path.name for match in matches], query)
         memory = common.private_bytes()
     seconds = median(wall.values())
-    yield common.Row(
-        f"`hum`, {label}", f"{seconds:.2f} s; CPU {median(cpu.values()):.2f} s", "1 s", seconds <= 1
+    yield common.Row("`hum`, once loaded", f"{seconds:.2f} s", "1 s", seconds <= 1)
+    sung, simulated = (
+        fmean(found[query["path"]] for query in queries if query["group"] == group)
+        for group in ("sung", "simulated")
     )
-    for group in ("sung", "simulated"):
-        share = fmean(found[query["path"]] for query in queries if query["group"] == group)
-        goal = (f"{GOALS[size]:.2f}", share >= GOALS[size]) if group == "sung" and size in GOALS else ()
-        yield common.Row(f"`hum`, top-10 of the {group} queries, {label}", f"{share:.2f}", *goal)
+    goal = ", ".join(f"{share:.2f} among {tracks:,}" for tracks, share in GOALS.items())
+    yield common.Row("Top-10, sung", f"{sung:.2f}", goal, sung >= GOALS[size] if size in GOALS else None)
+    yield common.Row("Top-10, simulated", f"{simulated:.2f}")
 
     count = min(max(SCANNED_TRACKS // size, 36), 60)
     scan = _full_scan(path, [queries[i * len(queries) // count] for i in range(count)])
     faster = sum(cost for cost, _ in scan.values()) / sum(cpu[name] for name in scan)
     ours, theirs = fmean(found[name] for name in scan), fmean(hit for _, hit in scan.values())
-    measured = f"{faster:.0f}× less CPU; top-10 {ours:.2f} against {theirs:.2f}, on {len(scan)} queries"
-    goal = ("30×, within 0.03", faster >= 30 and theirs - ours <= 0.03) if size >= 100_000 else ()
-    yield common.Row(f"`hum` beside a full scan, {label}", measured, *goal)
-
-    whole = min(
-        common.run(*common.BYEAR, "hum", query["path"], library=path).wall_seconds for query in queries[:3]
-    )
-    goal = ("2 s", whole <= 2) if size <= 10_000 else ()
-    yield common.Row(f"`hum`, the whole command, {label}", f"{whole:.2f} s", *goal)
+    large = size >= 100_000
     yield common.Row(
-        f"Memory in `hum`, mapped files aside, {label}",
-        f"{memory / 1e6:.0f} MB",
-        "2 GB",
-        memory <= 2e9,
+        "Less CPU than a full scan", f"{faster:.0f}×", "30× among 100,000", faster >= 30 if large else None
     )
-    collection = Collection(path)
-    disk = collection.size() / size
-    collection.close()
     yield common.Row(
-        f"Disk for `hum`, catalog included, {label}", f"{disk / 1000:.0f} kB a track", "90 kB", disk <= 90_000
+        "Top-10 beside that scan's",
+        f"{ours:.2f} and {theirs:.2f}, of {len(scan)}",
+        "within 0.03 among 100,000",
+        theirs - ours <= 0.03 if large else None,
     )
+    yield common.command_row("hum", [query["path"] for query in queries], path, size, goal_seconds=2)
+    yield common.Row("Memory, mapped files aside", f"{memory / 1e6:.0f} MB", "2 GB", memory <= 2e9)
+    yield common.disk_row(path, size)
 
 
-def rows(sets: Path, work: Path, sizes: Sequence[int]) -> list[common.Row]:
-    folder, measured = sets / "hum-recordings", []
+def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:
+    folder, path = sets / "hum-recordings", work / f"hum-{KIND.version}-{size}"
     with (folder / "truth.csv").open() as file:
         queries = [row | {"path": str(folder / "queries" / row["query"])} for row in csv.DictReader(file)]
-    for size in sizes:
-        path = work / f"hum-{KIND.version}-{size}"
-        _fill(path, work / "hum-recordings", folder / "library", queries, size)
-        measured += _measure(path, queries, size)
-    return measured
+    _fill(path, work / "hum-recordings", folder / "library", queries, size)
+    return _measure(path, queries, size)
 
 
 if __name__ == "__main__":
-    common.print_rows(
-        rows(Path(sys.argv[1]), Path(sys.argv[2]), [int(size) for size in sys.argv[3:]] or SIZES)
-    )
+    sizes = [int(size) for size in sys.argv[3:]] or SIZES
+    common.print_sizes(partial(rows, Path(sys.argv[1]), Path(sys.argv[2])), sizes)

@@ -12,11 +12,12 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import common
 import numpy as np
-from identify_clips import GOALS, Clip, ask, figures, read_clips, real_library, spell
+from identify_clips import GOALS, Clip, ask, figures, read_clips, real_library
 
 from byear import Library
 from byear.collection import Collection
@@ -78,7 +79,6 @@ def _fill(path: Path, real: Path, files: Path, clips: Sequence[Clip], size: int)
 
 
 def _measure(path: Path, clips: Sequence[Clip], size: int) -> Iterator[common.Row]:
-    label = f"{size:,} tracks, all but 493 synthetic"
     common.run(*common.BYEAR, "identify", clips[0].path, library=path)  # builds the index, in another process
     with Library(path) as library:
         answers, times = [], []
@@ -89,31 +89,24 @@ def _measure(path: Path, clips: Sequence[Clip], size: int) -> Iterator[common.Ro
         memory, status = common.private_bytes(), library.status()
     disk = status.size / 1000 / (status.seconds / 60)
     measured, seconds = figures(clips, answers), statistics.median(times)
-    met = seconds <= 0.2 and measured["absent"] >= GOALS["absent"]
-    yield common.Row(
-        f"`identify`, {label}", f"{1000 * seconds:.0f} ms; {spell(measured)}", "200 ms, absent 0.995", met
-    )
-    yield common.Row(f"Memory in `identify`, {label}", f"{memory / 1e9:.2f} GB", "2 GB", memory <= 2e9)
-    yield common.Row(f"Disk for `identify`, {label}", f"{disk:.1f} kB a minute", "38 kB", disk <= 38)
-    whole = min(
-        common.run(*common.BYEAR, "identify", clip.path, library=path).wall_seconds for clip in clips[:3]
-    )
-    goal = ("2 s", whole <= 2) if size <= 10_000 else ()
-    yield common.Row(f"`identify`, the whole command, {label}", f"{whole:.2f} s", *goal)
+    yield common.Row("`identify`, once loaded", f"{1000 * seconds:.0f} ms", "200 ms", seconds <= 0.2)
+    found = ", ".join(f"{measured[group]:.2f}" for group in ("clean", "room", "noisy"))
+    yield common.Row("Found: clean, room, noisy", found)
+    absent, least = measured["absent"], GOALS["absent"]
+    yield common.Row("Absent clips that get no match", f"{absent:.3f}", str(least), absent >= least)
+    yield common.command_row("identify", [clip.path for clip in clips], path, size, goal_seconds=2)
+    yield common.Row("Memory, mapped files aside", f"{memory / 1e6:.0f} MB", "2 GB", memory <= 2e9)
+    yield common.Row("Disk for a minute, catalog included", f"{disk:.1f} kB", "38 kB", disk <= 38)
     cost = common.run(*common.BYEAR, "duplicates", library=path)
-    yield common.Row(f"`duplicates`, the whole command, {label}", f"{cost.wall_seconds:.1f} s")
+    yield common.Row("`duplicates`, the whole command", f"{cost.wall_seconds:.1f} s")
 
 
-def rows(sets: Path, work: Path, sizes: Sequence[int]) -> list[common.Row]:
-    clips, real, measured = read_clips(sets), real_library(sets, work), []
-    for size in sizes:
-        path = work / f"identify-{KIND.version}-{size}"
-        _fill(path, real, work / "synthetic", clips, size)
-        measured += _measure(path, clips, size)
-    return measured
+def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:
+    clips, path = read_clips(sets), work / f"identify-{KIND.version}-{size}"
+    _fill(path, real_library(sets, work), work / "synthetic", clips, size)
+    return _measure(path, clips, size)
 
 
 if __name__ == "__main__":
-    common.print_rows(
-        rows(Path(sys.argv[1]), Path(sys.argv[2]), [int(size) for size in sys.argv[3:]] or SIZES)
-    )
+    sizes = [int(size) for size in sys.argv[3:]] or SIZES
+    common.print_sizes(partial(rows, Path(sys.argv[1]), Path(sys.argv[2])), sizes)

@@ -27,10 +27,10 @@ def peer_cost(peer: str, folder: Path, distances: Path) -> common.Cost:
     return common.run(sys.executable, Path(__file__).with_name("similar_others.py"), peer, folder, distances)
 
 
-def bliss_cost(folder: Path) -> common.Cost:
-    """What it costs bliss to analyse every file in `folder`."""
+def peer_time(peer: str, folder: Path) -> common.Cost:
+    """The same, where the distances aren't wanted."""
     with tempfile.TemporaryDirectory() as scratch:
-        return peer_cost("bliss", folder, Path(scratch, "distances.npy"))
+        return peer_cost(peer, folder, Path(scratch, "distances.npy"))
 
 
 def accuracy(neighbours: Mapping[str, Sequence[str]], labels: Path) -> tuple[float, float, float]:
@@ -73,9 +73,8 @@ def _accuracy_rows(folder: Path, work: Path) -> Iterator[common.Row]:
 
 
 def _time_rows(folder: Path) -> Iterator[common.Row]:
-    bliss = bliss_cost(folder).cpu_seconds
+    bliss, musly = (peer_time(peer, folder).cpu_seconds for peer in ("bliss", "musly"))
     with tempfile.TemporaryDirectory() as scratch:
-        musly = peer_cost("musly", folder, Path(scratch, "distances.npy")).cpu_seconds
         ours = common.run(*common.BYEAR, "add", "--only", "similar", folder, library=Path(scratch, "library"))
     share = ours.cpu_seconds / bliss
     measured = f"{ours.cpu_seconds:.1f} s, {share:.2f} of bliss"

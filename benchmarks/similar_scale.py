@@ -9,6 +9,7 @@ that the library is as crowded around the queries as a real one. Libraries are k
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -72,7 +73,6 @@ def _recall(path: Path, found: dict[int, list[int]]) -> float:
 
 
 def _measure(path: Path, queries: Sequence[Path], size: int) -> Iterator[common.Row]:
-    label = f"{size:,} tracks, all but 400 synthetic"
     with Library(path) as library:
         search = common.median_seconds(library.similar, queries)
         found = {library.find(q).key: [match.key for match in library.similar(q)] for q in queries}
@@ -80,36 +80,24 @@ def _measure(path: Path, queries: Sequence[Path], size: int) -> Iterator[common.
         journey = common.median_seconds(lambda q: library.playlist(q, to=queries[-1]), queries[:5])
         drawing = common.median_seconds(lambda _: library.sound_map(), queries[:2])
     recall = _recall(path, found)
-    measured = f"{1000 * search:.1f} ms, finding {recall:.1%} of the exact top 10"
-    yield common.Row(f"`similar`, {label}", measured, "50 ms, 95%", search <= 0.05 and recall >= 0.95)
-    whole = min(
-        common.run(*common.BYEAR, "similar", query, library=path).wall_seconds for query in queries[:3]
-    )
-    goal = ("1 s", whole <= 1) if size <= 10_000 else ()
-    yield common.Row(f"`similar`, the whole command, {label}", f"{whole:.2f} s", *goal)
-    measured = ", ".join(f"{1000 * seconds:.0f} ms" for seconds in (playlist, journey, drawing))
-    yield common.Row(f"A playlist of 20, one with `--to`, and the map, {label}", measured)
-    collection = Collection(path)
-    disk = collection.size() / size
-    collection.close()
-    yield common.Row(
-        f"Disk for `similar`, catalog included, {label}",
-        f"{disk / 1000:.1f} kB a track",
-        "8 kB",
-        disk <= 8000,
-    )
+    yield common.Row("`similar`, once loaded", f"{1000 * search:.1f} ms", "50 ms", search <= 0.05)
+    yield common.Row("Found, of the exact top 10", f"{recall:.1%}", "95%", recall >= 0.95)
+    yield common.command_row("similar", queries, path, size, goal_seconds=1)
+    for what, seconds in {
+        "A playlist of 20": playlist,
+        "One with `--to`": journey,
+        "The map": drawing,
+    }.items():
+        yield common.Row(f"{what}, once loaded", f"{1000 * seconds:,.0f} ms")
+    yield common.disk_row(path, size)
 
 
-def rows(sets: Path, work: Path, sizes: Sequence[int]) -> list[common.Row]:
-    music, measured = sets / "similar/library", []
-    for size in sizes:
-        path = work / f"similar-{KIND.version}-{size}"
-        _fill(path, music, work / "synthetic", size)
-        measured += _measure(path, sorted(music.iterdir())[:QUERIES], size)
-    return measured
+def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:
+    music, path = sets / "similar/library", work / f"similar-{KIND.version}-{size}"
+    _fill(path, music, work / "synthetic", size)
+    return _measure(path, sorted(music.iterdir())[:QUERIES], size)
 
 
 if __name__ == "__main__":
-    common.print_rows(
-        rows(Path(sys.argv[1]), Path(sys.argv[2]), [int(size) for size in sys.argv[3:]] or SIZES)
-    )
+    sizes = [int(size) for size in sys.argv[3:]] or SIZES
+    common.print_sizes(partial(rows, Path(sys.argv[1]), Path(sys.argv[2])), sizes)

@@ -36,10 +36,9 @@ Feature = Callable[[httpx.Client, random.Random], httpx.Response]
 
 
 def rows(sets: Path, work: Path, *, clients: int = 20, seconds: float = 60) -> Iterator[Row]:
-    recordings, built, served = sets / "hum-recordings", work / "web-built", work / "web-served"
-    common.run(*common.BYEAR, "add", recordings / "library", library=built)
+    recordings, served = sets / "hum-recordings", work / "web-served"
     shutil.rmtree(served, ignore_errors=True)
-    shutil.copytree(built, served)
+    shutil.copytree(common.recordings_library(sets, work), served)
     hums = sorted((recordings / "queries").glob("*.wav"))
     with _server(served) as (process, link), _client(link) as client:
         features = _features(client, hums)

@@ -1,0 +1,72 @@
+"""Each feature in Python and as a whole command, on the 572 real recordings of hum-recordings.
+
+python benchmarks/features.py SETS WORK
+"""
+
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import common
+from common import Row
+
+from byear import Library
+
+COLUMNS = ("Python, once loaded", "Whole command")
+_QUERIES = 7
+
+
+def rows(sets: Path, work: Path) -> Iterator[Row]:
+    music, path = sets / "hum-recordings/library", work / "features"
+    shutil.rmtree(path, ignore_errors=True)
+    shutil.copytree(common.recordings_library(sets, work), path)
+    hums = sorted((sets / "hum-recordings/queries").glob("*.wav"))[::17]
+    clips = sorted((sets / "clips/queries").iterdir())[:_QUERIES]
+    tracks = sorted(music.iterdir())[:_QUERIES]
+    outside = sorted((sets / "speed/library").iterdir())[:3]
+
+    def row(what: str, ask: Callable[[Path], object], queries: list[Path], *arguments: str) -> Row:
+        loaded = common.median_seconds(ask, queries)
+        whole = common.median_seconds(
+            lambda query: common.run(*common.BYEAR, *(a.format(query) for a in arguments), library=path),
+            queries[:3],
+        )
+        return Row(what, f"{1000 * loaded:,.0f} ms | {whole:.2f} s")
+
+    with Library(path) as library:
+        yield row("`hum`, 7 s of singing", library.hum, hums, "hum", "{}")
+        yield row("`identify`, 5 s", library.identify, clips, "identify", "{}")
+        yield row(
+            "`identify --timeline`, a whole MP3", library.timeline, outside, "identify", "--timeline", "{}"
+        )
+        yield row("`similar` to a track", library.similar, tracks, "similar", "{}")
+        yield row("`similar` to a whole MP3 from outside", library.similar, outside, "similar", "{}")
+        yield row("`playlist` of 20", library.playlist, tracks, "playlist", "{}")
+        yield row("`duplicates`", lambda _: library.duplicates(), tracks[:3], "duplicates")
+        yield row("`list`", lambda _: library.tracks(), tracks[:3], "list")
+        for job, methods, queries in (
+            ("similar", ("emd", "kl"), tracks),
+            ("hum", ("dtw", "bpnn-dtw", "kmeans-bpnn-dtw"), hums),
+        ):
+            for method in methods:
+                began = time.perf_counter()
+                library.prepare(method)
+                what = (
+                    f"`{job} --method {method}`, after {time.perf_counter() - began:.0f} s to prepare, once"
+                )
+                yield row(
+                    what,
+                    partial(getattr(library, job), method=method),
+                    queries,
+                    job,
+                    "{}",
+                    "--method",
+                    method,
+                )
+
+
+if __name__ == "__main__":
+    common.print_rows(rows(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()), COLUMNS)

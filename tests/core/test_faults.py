@@ -15,7 +15,7 @@ from sounds import RATE, InProcessWorkers, chirps, encode, stored
 
 from byear import Library, LibraryError
 from byear.catalog import schema
-from byear.ingest.workers import CrashError, LocalWorkers
+from byear.ingest.workers import CrashError, FaultError, LocalWorkers
 
 ONLY = "identify"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -103,7 +103,7 @@ def test_a_worker_that_crashes_or_hangs_costs_one_call():
             workers.call(os._exit, 7, timeout_seconds=60)
         with pytest.raises(CrashError, match="hung"):
             workers.call(time.sleep, 600, timeout_seconds=0.2)
-        with pytest.raises(CrashError, match="ZeroDivisionError"):
+        with pytest.raises(FaultError, match="ZeroDivisionError"):
             workers.call(divmod, 1, 0, timeout_seconds=60)
         assert workers.call(print, "not a reply", timeout_seconds=60) is None
         assert workers.call(divmod, 7, 2, timeout_seconds=60) == (3, 1)
@@ -124,6 +124,14 @@ def test_a_file_that_crashes_the_decoder_is_tried_three_times_and_spoils_no_othe
             "the decoder crashed on it."
         ]
     assert (len(tries), len(fresh.tracks())) == (3, 2)
+
+
+def test_files_skipped_by_a_broken_installation_come_in_once_it_is_mended(fresh, folder, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr("av.open", None)
+        for _ in range(5):
+            assert len(fresh.add(folder, only=ONLY).skipped) == 3
+    assert fresh.add(only=ONLY).analysed == 3
 
 
 def test_a_script_needs_no_main_guard(folder, tmp_path):

@@ -14,7 +14,7 @@ from byear.catalog.sounds import Sounds
 from byear.errors import UnreadableError
 from byear.features import Kind
 from byear.ingest import analyse
-from byear.ingest.workers import CrashError, Workers
+from byear.ingest.workers import CrashError, FaultError, Workers
 from byear.media.container import Description
 from byear.progress import Meter
 
@@ -78,7 +78,7 @@ class Intake:
     def _take(self, path: str, stamp: Stamp) -> str:
         try:
             read = self._read(path, stamp)
-        except (UnreadableError, CrashError, OSError) as error:
+        except (UnreadableError, CrashError, FaultError, OSError) as error:
             if not self._stopped.is_set():
                 self._record_failure(path, stamp, error)
             return "skipped"
@@ -110,6 +110,8 @@ class Intake:
                 self._files.put_failure(path, Failed(stamp, 0), str(error))
             elif isinstance(error, OSError):
                 self._files.put_failure(path, Failed(stamp, 1), f"it can't be read: {error.strerror}.")
+            elif isinstance(error, FaultError):
+                self._files.put_failure(path, Failed(stamp, 1), str(error))
             else:
                 before = self._failed.get(path)
                 retries = before.retries - 1 if before and before.stamp == stamp else _CRASH_RETRIES

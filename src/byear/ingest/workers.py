@@ -32,7 +32,11 @@ _ENVIRONMENT = {
 
 
 class CrashError(ByearError):
-    """A call died, hung, or raised what it shouldn't. The same call may work another time."""
+    """A call died or hung. The same call may work another time."""
+
+
+class FaultError(ByearError):
+    """A call raised what it shouldn't: a fault of byear or its installation, more likely than of a file."""
 
 
 class Workers(Protocol):
@@ -40,7 +44,7 @@ class Workers(Protocol):
     """How many calls are worth making at once, each from a thread of its own."""
 
     def call(self, function: Callable[..., Result], *arguments: Any, timeout_seconds: float) -> Result:
-        """`function(*arguments)`, elsewhere. Raises its `ByearError` or `OSError`, or else `CrashError`."""
+        """`function(*arguments)`, elsewhere. Raises what `attempt` returns, or a `CrashError`."""
 
     def close(self) -> None:
         """Ends the calls under way, and refuses others."""
@@ -60,7 +64,7 @@ def attempt(function: Callable[..., Result], *arguments: Any) -> Result | Except
     except Exception as error:
         if isinstance(error, OSError) and type(error).__module__ == "builtins":
             return error
-        return CrashError(f"its analysis failed ({type(error).__name__}: {error}).")
+        return FaultError(f"its analysis failed ({type(error).__name__}: {error}).")
 
 
 class LocalWorkers:

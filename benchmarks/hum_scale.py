@@ -101,9 +101,10 @@ def _full_scan(path: Path, queries: Sequence[Query]) -> dict[str, list[float]]:
     if not (record := path / "scan.json").exists():
         collection = Collection(path)
         index = collection.index(LAYOUT)
-        stock, results = index.derive(shelves), {}
-        for query in queries:
-            began = time.process_time()
+        stock = index.derive(shelves)
+
+        def scan(query: Query) -> tuple[str, list[float]]:
+            began = time.thread_time()
             contour = query_contour(query["path"], None)
             hum = prepare(contour.pitch, hop_seconds=contour.hop_seconds)
             effort = replace(Effort.suited_to(hum, stock, index.live, count=TOP), scanned=150)
@@ -111,9 +112,11 @@ def _full_scan(path: Path, queries: Sequence[Query]) -> dict[str, list[float]]:
                 int(index.keys[one.track]) for one in rank(hum, stock, index.live, count=TOP, effort=effort)
             ]
             names = [track.path.name for key in keys for track in collection.tracks_of([key])[key]]
-            results[query["path"]] = [time.process_time() - began, _in_top_ten(names, query)]
+            return query["path"], [time.thread_time() - began, _in_top_ten(names, query)]
+
+        with ThreadPoolExecutor(2) as pool:
+            record.write_text(json.dumps(dict(pool.map(scan, queries))))
         collection.close()
-        record.write_text(json.dumps(results))
     return json.loads(record.read_text())
 
 

@@ -15,7 +15,7 @@ from byear.melody.shelf import Shelf
 
 _SCAN_CELLS = 60_000_000
 """Up to this product of the hum's frames and the library's, DTW also goes over everything: a day of music."""
-_COMPARISONS = 8_000_000
+_COMPARISONS = 20_000_000
 """About how many times a window of the hum is compared with a stored one."""
 _SAME_PLACE_FRAMES = 12
 
@@ -42,10 +42,10 @@ class Effort:
         stored = sum(len(shelf.codes) for shelf in shelves)
         return cls(
             probes=int(np.clip(_COMPARISONS * LISTS / (stored * 2 * len(hum)), 2, 64)),
-            neighbours=max(int(np.clip(15 * frames**0.5, 8_000, 150_000)), 40 * count),
-            places=max(int(np.clip(1.25 * frames**0.5, 400, 6000)), 4 * count),
+            neighbours=max(int(np.clip(15 * frames**0.5, 8_000, 100_000)), 40 * count),
+            places=max(int(np.clip(1.25 * frames**0.5, 400, 4000)), 4 * count),
             scanned=max(count, 150) if frames * len(hum) <= _SCAN_CELLS else 0,
-            finalists=max(80, 3 * count),
+            finalists=max(int(np.clip(frames**0.5 / 25, 80, 600)), 3 * count),
         )
 
 

@@ -2,7 +2,7 @@
 
     python benchmarks/web_load.py SETS WORK
 
-SETS holds hum-recordings, whose library is served, and speed and clips, which are added meanwhile.
+SETS holds hum-recordings, whose library is served, and speed and the soundtracks, which are added meanwhile.
 """
 
 import argparse
@@ -52,7 +52,7 @@ def rows(sets: Path, work: Path, *, clients: int = 20, seconds: float = 60) -> I
             "1 s",
             max(waits) <= 1,
         )
-        more = [sets / "speed" / "library", sets / "clips" / "library"]
+        more = [sets / "speed/library", *sorted(sets.glob("debian/**/*.ogg"))]
         with _running(*common.BYEAR, "add", *more, "--library", served, stderr=subprocess.DEVNULL) as adding:
             before = client.get("/api/status").json()["tracks"]
             yield from _crowd(process, link, list(features.values()), clients, seconds)
@@ -73,7 +73,14 @@ def _running(*command: object, **options: int) -> Iterator[subprocess.Popen[str]
 @contextmanager
 def _server(library: Path) -> Iterator[tuple[psutil.Process, str]]:
     with _running(
-        *common.BYEAR, "serve", "--port", 0, "--library", library, stdout=subprocess.PIPE
+        *common.BYEAR,
+        "serve",
+        "--port",
+        0,
+        "--library",
+        library,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     ) as process:
         yield psutil.Process(process.pid), process.stdout.readline().strip()
 

@@ -53,6 +53,7 @@ def rows(sets: Path, work: Path, *, clients: int = 20, seconds: float = 60) -> I
             max(waits) <= 1,
         )
         more = [sets / "speed/library", *sorted(sets.glob("debian/**/*.ogg"))]
+        more += ["--method", "dtw", "--method", "emd"]  # or the add would end before the clients do
         with _running(*common.BYEAR, "add", *more, "--library", served, stderr=subprocess.DEVNULL) as adding:
             before = client.get("/api/status").json()["tracks"]
             yield from _crowd(process, link, list(features.values()), clients, seconds)

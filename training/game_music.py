@@ -79,7 +79,7 @@ def _unpack(deb: Path, root: Path) -> list[str]:
 def _seconds(path: Path) -> float:
     """0 for a file that FFmpeg can't open, as a few of HyperRogue's."""
     try:
-        with av.open(str(path), metadata_errors="replace") as container:
+        with av.open(path) as container:
             return (container.duration or 0) / av.time_base
     except av.InvalidDataError:
         return 0

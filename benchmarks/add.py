@@ -43,8 +43,7 @@ def audfprint_cost(command: str, folder: Path) -> Cost:
 
 
 def peer_rows(folder: Path, audfprint: str) -> Iterator[Row]:
-    add_cost(min(folder.iterdir()))  # compiles the kernels, which is done once for an installation
-    _, size, seconds = add_cost(folder)
+    _, size, seconds = add_cost(folder)  # also compiles the kernels, which is done once for an installation
     runs: dict[str, Callable[[], Cost]] = {
         "bliss": lambda: peer_time("bliss", folder),
         "Musly, which decodes only 30 s of a track": lambda: peer_time("musly", folder),

@@ -91,9 +91,10 @@ def command_row(job: str, queries: Sequence[object], library: Path, size: int, *
     return Row("The whole command", f"{whole:.2f} s", f"{goal_seconds} s among 10,000", met)
 
 
-def disk_row(library: Path, size: int) -> Row:
+def disk_row(library: Path, size: int, *, goal_kb: int) -> Row:
     with closing(Collection(library)) as collection:
-        return Row("Disk for a track, catalog included", f"{collection.size() / size / 1000:.3g} kB")
+        kb = collection.size() / size / 1000
+    return Row("Disk for a track, catalog included", f"{kb:.3g} kB", f"{goal_kb} kB", kb <= goal_kb)
 
 
 def private_bytes() -> int:

@@ -156,7 +156,7 @@ def _measure(path: Path, queries: Sequence[Query], size: int) -> Iterator[common
     )
     yield common.command_row("hum", [query["path"] for query in queries], path, size, goal_seconds=2)
     yield common.Row("Memory, mapped files aside", f"{memory / 1e6:.0f} MB", "2 GB", memory <= 2e9)
-    yield common.disk_row(path, size)
+    yield common.disk_row(path, size, goal_kb=90)
 
 
 def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:

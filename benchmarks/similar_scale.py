@@ -89,7 +89,7 @@ def _measure(path: Path, queries: Sequence[Path], size: int) -> Iterator[common.
         "The map": drawing,
     }.items():
         yield common.Row(f"{what}, once loaded", f"{1000 * seconds:,.0f} ms")
-    yield common.disk_row(path, size)
+    yield common.disk_row(path, size, goal_kb=8)
 
 
 def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:

@@ -20,12 +20,14 @@ def kernel(function: Function) -> Function:
     """Compile `function` on first use, keep the result on disk where possible, and run it without the GIL."""
     import numba
 
+    from byear.kernel_cache import KernelCache
+
     # numba compiles other modules' functions and constants in, but checks only this function's own file.
     # It files the result under the function's name, so the name gets a hash of all that it imports.
     function.__qualname__ += f"_{_source_hash(function.__module__):08x}"
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # neither the package nor the home folder can be written to
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 

@@ -65,7 +65,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # Queries and files already run side by side, and starting BLAS's threads slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # or the collector walks numba's objects again and again while they load
+    gc.set_threshold(500_000)  # or the collector walks the libraries' objects many times while they load
     if any(word.startswith("--method") for word in sys.argv):
         sys.path.append("")  # so that package.module:name may lie in the current folder
     try:
@@ -76,3 +76,5 @@ def main() -> None:
         logging.getLogger("byear").debug("", exc_info=True)
         say(f"byear: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # or Python walks them all several times more as it exits: a quarter of a `hum`

@@ -1,5 +1,6 @@
 """What the commands that run for months have in common: a plain log, and a clean stop on SIGTERM."""
 
+import gc
 import logging
 import signal
 import sys
@@ -25,6 +26,7 @@ def unattended(*, verbose: bool = False) -> Iterator[logging.Logger]:
     logging.basicConfig(handlers=[handler])
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(50_000)  # it will have garbage, which a short command hasn't
     with suppress(KeyboardInterrupt):
         yield log
     log.info("Stopped.")

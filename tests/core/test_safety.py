@@ -155,3 +155,25 @@ def test_any_name_prints_in_an_ascii_locale(byear, fresh, folder, monkeypatch):
     for words in (["list"], ["similar", "One"], ["playlist", "One", "--json"], ["add", "--help"]):
         result = byear(*words, library=fresh.path)
         assert (result.returncode, "Traceback" in result.stderr) == (0, False), words
+
+
+FILLING = """
+import sys
+import numpy as np
+from byear.kernels import kernel
+
+@kernel
+def flat(values):
+    return np.full(len(values), values[0])
+
+print(flat(np.array([3, 1, 2])), sum(flat.stats.cache_hits.values()), "numba.np.linalg" in sys.modules)
+print(flat(np.array([0.5, 0.2], sys.argv[1])))
+"""
+
+
+def test_a_kept_kernel_loads_without_the_compiler_which_still_serves_new_types(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    (script := tmp_path / "filling.py").write_text(FILLING)
+    first, second = (subprocess.check_output([sys.executable, script, kind], text=True) for kind in "fd")
+    assert first.splitlines() == ["[3 3 3] 0 True", "[0.5 0.5]"]
+    assert second.splitlines() == ["[3 3 3] 1 False", "[0.5 0.5]"]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from common import Row, add_synthetic, median_seconds, print_rows
+from lyrics import as_text, draw_songs
 
 from byear import Library
 from byear.keys import key_name
@@ -44,6 +45,7 @@ def tags_of(number: int) -> Tags:
         "track_number": number % 10 + 1,
         "bpm": rng.integers(70, 180),
         "musical_key": key_name(int(rng.integers(12)), minor=bool(number % 2)),
+        "lyrics": as_text(draw_songs(rng, 1)[0]),
     }
     return {name: (str(value),) for name, value in values.items()} | {
         "style": tuple(map(str, rng.choice(_STYLES, 3, replace=False)))

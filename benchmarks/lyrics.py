@@ -18,20 +18,29 @@ from byear.filters import EVERYWHERE
 
 VOCABULARY = np.array([f"w{number}x" for number in range(20_000)])
 QUERIES = 50
+_RANKS = np.cumsum(1 / (np.arange(len(VOCABULARY)) + 2.7) ** 1.15)
+
+
+def draw_songs(rng: np.random.Generator, count: int) -> np.ndarray:
+    """Places in the vocabulary, (count, lines, words)."""
+    return (_RANKS / _RANKS[-1]).searchsorted(rng.random((count, 16, 7)), "right")
+
+
+def as_text(song: np.ndarray) -> str:
+    lines = [" ".join(line) for line in VOCABULARY[song].tolist()]
+    return "\n".join(lines + 2 * lines[4:8])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tracks", type=int, default=100_000)
     count, rng = parser.parse_args().tracks, np.random.default_rng(0)
-    chances = 1 / (np.arange(len(VOCABULARY)) + 2.7) ** 1.15
-    songs = rng.choice(len(VOCABULARY), (count, 16, 7), p=chances / chances.sum())
+    songs = draw_songs(rng, count)
     with tempfile.TemporaryDirectory() as folder:
         database = Database(Path(folder, "catalog.sqlite"))
         with database.write() as sql:
             for number, song in enumerate(songs):
-                lines = [" ".join(line) for line in VOCABULARY[song].tolist()]
-                write_lyrics(sql, number, ["\n".join(lines + 2 * lines[4:8])])
+                write_lyrics(sql, number, [as_text(song)])
         print(f"{database.read('PRAGMA page_count')[0][0] * 4.096 / count:.1f} kB a track")
         for length, wrong in ((2, 0), (4, 0), (7, 0), (5, 1), (7, 1), (7, 2), (14, 2)):
             seconds, hits = [], 0

@@ -47,7 +47,9 @@ def test_an_own_method_searches_and_is_scored(byear, library, music, tmp_path):
     )
 
 
-@pytest.mark.parametrize("method", ["nowhere:at_all", "math:pi", "operator:is_not:x"])
+@pytest.mark.parametrize(
+    "method", ["nowhere:at_all", "math:pi", "operator:is_not:x", "math:sqrt", "operator:is_not"]
+)
 def test_a_method_that_isnt_one_is_refused(library, music, method):
     with pytest.raises(UsageError):
         library.hum(music["copy"], method=method)
@@ -75,6 +77,22 @@ def test_rankings_made_elsewhere_are_scored(library, music, tmp_path, sheet):
     (tmp_path / "theirs.csv").write_text("query,match,rank\nq.wav,x,first\n")
     with pytest.raises(UnreadableError, match="line 2"):
         read_rankings(library, truth, tmp_path / "theirs.csv")
+
+
+@pytest.mark.parametrize("entry", ["a.mp3", ("a.mp3", "high"), (3, 0.5), ("a.mp3", float("nan"))])
+def test_a_method_that_gives_no_pairs_of_track_and_score_is_refused(library, music, monkeypatch, entry):
+    monkeypatch.setattr(measures, "wrong", lambda library, query: [entry], raising=False)
+    with pytest.raises(UsageError, match="pairs of a track and its score"):
+        library.hum(music["copy"], method=f"{measures.__name__}:wrong")
+
+
+def test_an_export_of_no_tracks_has_every_array_as_a_full_one_does(library, tmp_path):
+    def layout(**filters):
+        library.export(tmp_path / "some.npz", **filters)
+        with np.load(tmp_path / "some.npz") as saved:
+            return {name: (array.dtype.kind, array.shape[1:]) for name, array in saved.items()}
+
+    assert layout(artist="nobody at all") == layout()
 
 
 def test_an_export_holds_each_tracks_arrays(byear, library, tmp_path):

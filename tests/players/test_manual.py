@@ -172,20 +172,35 @@ def test_mpv_plays_a_playlist_from_a_pipe(shell):
     assert shell.run(command("| mpv")).count("It plays") > 4
 
 
+def nginx_with(home, server):
+    """The command that runs nginx with this `server` block."""
+    spools = " ".join(
+        f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (home / "nginx.conf").write_text(f"""
+        daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{ access_log off; {spools} server {{ {server} }} }}""")
+    return [needs("nginx"), "-p", home, "-c", home / "nginx.conf", "-e", "stderr"]
+
+
+def test_a_bare_nginx_gets_nothing_from_a_server_without_a_token(shell):
+    outer, inner = free_port(), free_port()
+    nginx = nginx_with(
+        shell.home, f"listen 127.0.0.1:{outer}; location / {{ proxy_pass http://127.0.0.1:{inner}; }}"
+    )
+    with running(nginx, port=outer), shell.running(f"byear serve --port {inner}", inner):
+        answer = httpx.get(f"http://127.0.0.1:{outer}/api/tracks", trust_env=False, timeout=300)
+    assert (answer.status_code, "--url" in answer.text) == (403, True)
+
+
 def test_nginx_serves_the_page_by_its_name_and_under_its_path(shell):
     outer, inner = free_port(), free_port()
     certificate = tls.certificate(shell.home, ["music.example"])
     (location,) = re.findall(r"^```nginx\n(.*?)^```", PAGE, re.S | re.M)
-    spools = " ".join(
-        f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    listen = (
+        f"listen 127.0.0.1:{outer} ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate};"
     )
-    (shell.home / "nginx.conf").write_text(f"""
-        daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{ access_log off; {spools} server {{
-            listen 127.0.0.1:{outer} ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate};
-            {location.replace("8440", str(inner))}
-        }} }}""")
-    nginx = [needs("nginx"), "-p", shell.home, "-c", shell.home / "nginx.conf", "-e", "stderr"]
+    nginx = nginx_with(shell.home, listen + location.replace("8440", str(inner)))
     line = command("--url https").replace("example", f"example:{outer}")
     with running(nginx, port=outer), shell.running(f"{line} --port {inner}", inner) as byear:
         link = httpx.URL(byear.stdout.readline().strip())

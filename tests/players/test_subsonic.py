@@ -15,6 +15,7 @@ from programs import eventually, free_port
 from stand_in import PASSWORDS, SOUND, StandIn, song_of
 
 from byear.errors import UsageError
+from byear.media.description import Span
 from byear.players.subsonic import upstream
 from byear.web.server import Server
 
@@ -94,6 +95,20 @@ def test_similar_songs_come_in_json_and_xml_by_get_and_post(player, verb, suffix
             "calm",
         )
     assert verb == "GET" or not any("s3cret" in path for _, path, _ in player.stand_in.requests)
+
+
+def test_a_file_with_a_cue_sheet_is_a_seed_and_its_tracks_are_songs_where_the_server_splits_it(player):
+    album = {"artist": ("Ana",), "album": ("A Day",)}
+    spans = (Span(0, 100, album | {"title": ("Dawn",)}), Span(100, None, album | {"title": ("Dusk",)}))
+    path = player.circle.put(115, spans=spans)
+    dawn, dusk = player.circle.library.tracks(under=path)
+    player.stand_in.songs["115"] = song_of(dawn, "115") | {"title": "CDImage", "duration": 200}
+    assert player.mix("115", count=2) == [90, 100]
+    assert player.mix("100", count=2) == [80, 90]  # a whole album is no song for a mix
+
+    del player.stand_in.songs["115"]
+    player.stand_in.songs |= {"116": song_of(dawn, "116"), "117": song_of(dusk, "117")}
+    assert player.mix("116", count=2) == [100, 117]
 
 
 def test_a_jsonp_callback_is_a_name_and_never_a_script(player):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from byear.demo.arrange import STYLES, recording
 from byear.demo.files import write_audio
 from byear.demo.tunes import TUNES
 from byear.errors import QueryError, UsageError
+from byear.search import playlist_order
 from byear.search.selection import MAX_SEEDS
 
 
@@ -195,7 +197,7 @@ def test_a_library_that_runs_out_gives_what_it_has(shelf):
     "options",
     [
         {"tracks": 0},
-        {"tracks": 1001},
+        {"minutes": float("inf")},
         {"minutes": 0},
         {"minutes": float("nan")},
         {"tracks": 5, "minutes": 5},
@@ -206,6 +208,25 @@ def test_a_library_that_runs_out_gives_what_it_has(shelf):
 def test_impossible_lengths_are_refused(shelf, options):
     with pytest.raises(UsageError):
         shelf.play(shelf.put(0), **options)
+
+
+def test_a_long_playlist_is_ordered_in_blocks_and_keeps_its_ends_and_every_track(shelf, at, monkeypatch):
+    monkeypatch.setattr(playlist_order, "_BLOCK_TRACKS", 7)
+    path = shelf.angles_of(at[0], to=at[150], tracks=31)
+    assert (path[0], path[-1], len(set(path))) == (0, 150, 31)
+    assert np.abs(np.diff(path)).max() <= 7 * 5  # what one block spans
+    assert (
+        sorted(shelf.angles_of(at[0], tracks=10**9)) == sorted(shelf.angles_of(at[0], minutes=1e9)) == [*at]
+    )
+
+
+def test_a_mix_of_thousands_never_jumps_in_tempo(shelf):
+    first = shelf.library.find(shelf.put(0))
+    tempos = [100, *np.random.default_rng(0).uniform(100, 140, 2100)]
+    tracks = [replace(first, id=number, bpm=bpm) for number, bpm in enumerate(tempos)]
+    mixed = shelf.library.mix(tracks)
+    assert (mixed[0].id, sorted(track.id for track in mixed)) == (0, list(range(len(tracks))))
+    assert np.abs(np.diff([track.bpm for track in mixed])).max() < 1
 
 
 def test_a_seed_that_is_not_found_is_named(shelf):

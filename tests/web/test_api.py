@@ -164,13 +164,22 @@ def test_a_long_survey_runs_once_at_a_time_though_the_library_changes_and_tells_
         ThreadPoolExecutor() as pool,
     ):
         answers = [pool.submit(client.get, "/api/versions")]
-        assert eventually(lambda: client.get("/api/status").json()["comparing"])["total"] == 7
+        assert eventually(lambda: client.get("/api/status").json()["comparing"])["versions"]["total"] == 7
         own.library.remove(own.files["lullaby"])
         answers += [pool.submit(client.get, "/api/versions") for _ in range(2)]
         client.get("/api/map")
         release.set()
         assert [answer.result().json()["songs"] for answer in answers] == [[]] * 3
     assert most == [1, 1]
+
+
+def test_known_duplicates_are_the_last_found_less_any_with_a_file_that_has_gone(own):
+    with httpx.Client(base_url=own.link, timeout=120, trust_env=False) as client:
+        assert client.get("/api/duplicates?known=5").json()["groups"] == []
+        (group,) = client.get("/api/duplicates").json()["groups"]
+        assert client.get("/api/duplicates?known=5").json()["groups"] == [group]
+        Path(group["tracks"][0]["path"]).unlink()
+        assert client.get("/api/duplicates?known=5").json()["groups"] == []
 
 
 def test_similar_tracks_are_those_in_the_same_style(client, ids):

@@ -2,6 +2,7 @@ import os
 import socket
 import ssl
 import stat
+import subprocess
 import sys
 import threading
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 import numpy as np
 import pytest
+from programs import needs
 
 from byear import Library
 from byear.demo.files import write_audio
@@ -44,10 +46,20 @@ def connect(server, certificate=None):
         {"Origin": "null"},
         {"Sec-Fetch-Site": "cross-site"},
         {"X-Forwarded-For": "127.0.0.2"},
+        {"X-Forwarded-Proto": "https"},
+        {"Via": "1.1 proxy"},
+        {"Sec-Fetch-Site": "same-origin", "Referer": "https://music.example/"},
     ],
 )
 def test_foreign_hosts_and_origins_are_refused(client, headers):
     assert client.get("/api/tracks", headers=headers).status_code == 403
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="only root can be another account")
+def test_another_account_such_as_a_proxys_is_refused_without_a_token(serve, empty):
+    url = f"{serve(empty).links[0]}api/status"
+    curl = [needs("curl"), "-s", "-o", os.devnull, "-w", "%{http_code}", "--noproxy", "*", url]
+    assert [subprocess.check_output(curl, user=user, text=True) for user in (0, 65534)] == ["200", "403"]
 
 
 @pytest.mark.parametrize("host", ["localhost", "LOCALHOST:9000", "[::1]:9000", "[::1]"])

@@ -12,6 +12,12 @@ from byear.results import AnyPath
 
 _ARTISTS = "name IN ('artist', 'album_artist')"
 _IDS = f"name IN {MUSICBRAINZ_IDS}"
+_TERMS_WITH = """WITH RECURSIVE terms(known) AS (
+        VALUES ('') UNION ALL
+        SELECT (SELECT min(term) FROM attributes WHERE name = ? AND term > known)
+        FROM terms WHERE known NOT NULL
+    ) SELECT known FROM terms WHERE instr(known, ?)"""
+"""An attribute's terms that hold a phrase. It skips through the index, which is quick where they are few."""
 _UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 
 
@@ -64,10 +70,12 @@ def _of_attributes(where: Where) -> Iterator[Condition]:
         yield f"{_ARTISTS} AND instr(term, ?)", [fold(where.artist)]
     if where.artist_is:
         yield f"{_ARTISTS} AND term = ?", [fold(where.artist_is)]
+    if where.album:
+        yield "name = 'album' AND instr(term, ?)", [fold(where.album)]
     styles = [("style", word) for word in fold(where.style or "").split()]
-    for name, phrase in [("album", where.album), ("genre", where.genre), *styles]:
+    for name, phrase in [("genre", where.genre), *styles]:
         if phrase:
-            yield "name = ? AND instr(term, ?)", [name, fold(phrase)]
+            yield f"name = ? AND term IN ({_TERMS_WITH})", [name, name, fold(phrase)]
     for name, bounds in (("bpm", where.bpm), ("year", where.year)):
         if bounds:
             yield "name = ? AND term BETWEEN ? AND ?", [name, *bounds]

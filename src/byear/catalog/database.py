@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from byear.arrays import IntArray
 from byear.catalog import schema
 from byear.errors import LibraryError
 
@@ -37,9 +40,18 @@ class Database:
         with self._guard():
             return self._connection.execute(sql, parameters).fetchall()
 
+    def integers(self, columns: str, rows: str, parameters: Sequence[object] = ()) -> list[IntArray]:
+        """`SELECT columns rows`, with spaces between the columns. As text they cross several times faster."""
+        lists = ", ".join(f"group_concat({name})" for name in columns.split())
+        (texts,) = self.read(f"SELECT {lists} {rows}", parameters)
+        return [np.fromstring(text or "", np.int64, sep=",") for text in texts]
+
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
-        """A transaction, which joins the one that this thread has open, if any."""
+    def write(self, *, counted: bool = True) -> Iterator[sqlite3.Connection]:
+        """A transaction, which joins the one that this thread has open, if any.
+
+        One that changes no track and no features needn't be `counted` in the generation.
+        """
         with self._guard():
             if self._connection.in_transaction:
                 yield self._connection
@@ -48,11 +60,11 @@ class Database:
                 self._connection.execute("BEGIN IMMEDIATE")
                 changes = self._connection.total_changes
                 yield self._connection
-                if self._connection.total_changes != changes:
+                if counted and self._connection.total_changes != changes:
                     self._connection.execute("UPDATE state SET generation = generation + 1")
 
     def generation(self) -> int:
-        """A number that every change raises, in any process."""
+        """A number that every counted change raises, in any process."""
         return int(self.read("SELECT generation FROM state")[0][0])
 
     def shrink(self) -> None:

@@ -83,11 +83,8 @@ class Lyrics:
         sql, values = selecting(where, few=True)
         within = f"AND EXISTS (SELECT 1 FROM tracks WHERE id = lyrics.rowid AND {sql})"
         query = f"SELECT rowid FROM lyrics WHERE lyrics MATCH ? {'' if where.everything else within} LIMIT ?"
-        ((listed,),) = self._database.read(
-            f"SELECT group_concat(rowid) FROM ({query})",
-            [" ".join(f'"{term}"' for term in terms), *values, limit],
-        )
-        return np.fromstring(listed or "", np.int64, sep=",")
+        phrase = " ".join(f'"{term}"' for term in terms)
+        return self._database.integers("rowid", f"FROM ({query})", [phrase, *values, limit])[0]
 
     def _likeliest(self, terms: Sequence[str], where: Where, count: int) -> list[int]:
         """The tracks with the most of `terms`, each weighted by its inverse document frequency."""

@@ -78,11 +78,11 @@ class Sounds:
 
     def inventory(self, analyses: Sequence[Analysis]) -> Inventory:
         """The tracks' sounds that have usable, non-empty features of every one of `analyses`."""
-        keys = np.unique(self._columns("key", "FROM tracks")[0])
+        keys = np.unique(self._database.integers("key", "FROM tracks")[0])
         sizes, checksums = np.zeros((2, len(keys)), np.int64)
         for analysis in analyses:
-            own = self._columns(
-                "key size checksum", f"{_USABLE} AND size > 0", analysis.name, analysis.version
+            own = self._database.integers(
+                "key size checksum", f"{_USABLE} AND size > 0", [analysis.name, analysis.version]
             )
             keys, old, new = np.intersect1d(keys, own[0], assume_unique=True, return_indices=True)
             sizes, checksums = sizes[old] + own[1][new], checksums[old] ^ own[2][new]
@@ -113,7 +113,7 @@ class Sounds:
         return rows[0][0] if rows else None
 
     def put_model(self, name: str, data: bytes) -> None:
-        with self._database.write() as sql:
+        with self._database.write(counted=False) as sql:
             sql.execute("INSERT OR REPLACE INTO models VALUES (?, ?)", [name, data])
 
     def _drop(self, analysis: Analysis, key: int, checksum: int) -> int:
@@ -122,12 +122,6 @@ class Sounds:
             dropped = sql.execute(f"DELETE {_USABLE} AND key = ? AND checksum = ?", which).rowcount
             self.dropped += dropped
         return dropped
-
-    def _columns(self, names: str, rows: str, *values: object) -> list[IntArray]:
-        """Whole columns of integers. As text they cross into Python several times faster than as rows."""
-        columns = ", ".join(f"group_concat({name})" for name in names.split())
-        (texts,) = self._database.read(f"SELECT {columns} {rows}", values)
-        return [np.fromstring(text or "", np.int64, sep=",") for text in texts]
 
 
 def _checksum(data: bytes) -> int:

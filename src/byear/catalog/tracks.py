@@ -46,18 +46,14 @@ class Tracks:
 
     def all(self, where: Where = EVERYWHERE, words: str = "") -> Iterator[Track]:
         """Read a page at a time, so that the first few are cheap."""
-        first = self.ids(where, words, limit=_FIRST_PAGE_ROWS)
-        yield from self.with_ids(first)
-        if len(first) == _FIRST_PAGE_ROWS:
-            seen = set(first)
-            rest = [each for each in self.ids(where, words) if each not in seen]
-            for start in range(0, len(rest), _PAGE_ROWS):
-                yield from self.with_ids(rest[start : start + _PAGE_ROWS])
+        ids = self.ids(where, words)
+        for page in np.split(ids, range(_FIRST_PAGE_ROWS, len(ids), _PAGE_ROWS)):
+            yield from self.with_ids(page)
 
-    def ids(self, where: Where, words: str = "", *, limit: int = -1, offset: int = 0) -> list[int]:
+    def ids(self, where: Where, words: str = "") -> IntArray:
         sql, values = selecting(where, words)
-        query = f"SELECT id FROM tracks WHERE {sql} ORDER BY sort_key LIMIT ? OFFSET ?"
-        return [each for (each,) in self._database.read(query, [*values, limit, offset])]
+        rows = f"FROM (SELECT id FROM tracks WHERE {sql} ORDER BY sort_key)"
+        return self._database.integers("id", rows, values)[0]
 
     def with_ids(self, ids: Iterable[int], where: Where = EVERYWHERE) -> list[Track]:
         return self._listed("tracks.id", ids, where)
@@ -75,8 +71,7 @@ class Tracks:
 
     def keys(self, where: Where) -> IntArray:
         sql, values = selecting(where)
-        ((listed,),) = self._database.read(f"SELECT group_concat(key) FROM tracks WHERE {sql}", values)
-        return np.fromstring(listed or "", np.int64, sep=",")
+        return self._database.integers("key", f"FROM tracks WHERE {sql}", values)[0]
 
     def absent(self, where: Where = EVERYWHERE) -> list[tuple[str, int]]:
         """The path and key of each track whose file isn't there now."""
@@ -107,7 +102,10 @@ class Tracks:
 
     def values(self, name: str) -> list[str]:
         """The values of one attribute, the commonest first."""
-        sql = "SELECT min(value) FROM attributes WHERE name = ? GROUP BY term ORDER BY count(*) DESC, term"
+        # Terms are counted in the index alone. Only a few of each one's rows are read, for its spelling.
+        sql = """SELECT (SELECT min(value) FROM (
+                SELECT value FROM attributes WHERE name = ?1 AND term = counted.term LIMIT 100))
+            FROM attributes AS counted WHERE name = ?1 GROUP BY term ORDER BY count(*) DESC, term"""
         return [value for (value,) in self._database.read(sql, [name])]
 
     def albums(self, where: Where, words: str) -> list[Album]:

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Unpack
+from typing import Unpack
 
 import numpy as np
 from numpy.lib import format as npy
@@ -64,26 +64,37 @@ class Arrays(Browsing, Humming):
         meter: Meter,
     ) -> None:
         """Through temporary files, since a large library's arrays needn't fit in memory."""
-        counts, last = np.zeros(len(tracks) + 1, np.int64), dict[str, Array]()
+        counts, empty = np.zeros(len(tracks) + 1, np.int64), _no_rows()[part]
         with ExitStack() as stack:
-            spools: dict[str, IO[bytes]] = {}
+            spools = {name: stack.enter_context(tempfile.TemporaryFile(dir=self.path)) for name in empty}
             for number, track in enumerate(tracks, 1):
                 with suppress(QueryError):
-                    last = dict(read(track))
-                    for name, rows in last.items():
-                        if name not in spools:
-                            spools[name] = stack.enter_context(tempfile.TemporaryFile(dir=self.path))
-                        spools[name].write(rows.tobytes())
+                    for name, rows in read(track).items():
+                        spools[name].write(rows.astype(empty[name].dtype).tobytes())
                         counts[number] = len(rows)
                 meter.advance()
             _write(archive, f"{part}_starts", counts.cumsum())
-            for name, rows in last.items():
-                shape = (int(counts.sum()), *rows.shape[1:])
+            for name, like in empty.items():
+                shape = (int(counts.sum()), *like.shape[1:])
                 with archive.open(f"{part}_{name}.npy", "w", force_zip64=True) as member:
-                    header = {"descr": npy.dtype_to_descr(rows.dtype), "fortran_order": False, "shape": shape}
+                    header = {"descr": npy.dtype_to_descr(like.dtype), "fortran_order": False, "shape": shape}
                     npy.write_array_header_1_0(member, header)
                     spools[name].seek(0)
                     shutil.copyfileobj(spools[name], member)
+
+
+def _no_rows() -> dict[str, dict[str, Array]]:
+    """Each part's arrays, as they are where no track has it."""
+    from byear.melody.encoder import DIMENSIONS
+    from byear.melody.tune import CANDIDATES
+    from byear.timbre.analysis import read_vectors
+
+    seconds, candidates = np.empty(0), np.empty((0, CANDIDATES), np.float32)
+    return {
+        "vector": {"values": read_vectors([])},
+        "melody": {"seconds": seconds, "pitch": candidates, "weight": candidates, "rest": np.empty(0, bool)},
+        "embeddings": {"seconds": seconds, "vectors": np.empty((0, DIMENSIONS), np.float32)},
+    }
 
 
 def _write(archive: zipfile.ZipFile, name: str, array: Array) -> None:

@@ -43,13 +43,9 @@ class Browsing(Opened):
         its id is in `without`.
         """
         _check_rows(limit, offset)
-        tracks, where = (
-            self._collection.tracks,
-            replace(self._within_reach(filters), without=frozenset(without)),
-        )
-        return tracks.with_ids(tracks.ids(where, words, limit=limit, offset=offset)), tracks.count(
-            where, words
-        )
+        where = replace(self._within_reach(filters), without=frozenset(without))
+        ids = self._collection.tracks.ids(where, words)
+        return self._collection.tracks.with_ids(ids[offset : offset + limit]), len(ids)
 
     def count(self, words: str = "", **filters: Unpack[Filters]) -> int:
         """How many tracks the catalog has with these words, whether or not their files are there."""

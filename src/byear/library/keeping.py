@@ -113,9 +113,9 @@ class Keeping(Opened):
 
     def pending(self, job: str) -> int:
         """How many tracks a job, such as "hum", leaves out until the next `add` has analysed them."""
-        keys = self._lacking(job)
-        outlines = self._outlines() if keys else []
-        return len({track.key for track in outlines if track.key in keys and is_there(track.path)})
+        lacking = self._lacking(job)
+        outlines = self._outlines() if lacking else []
+        return len({track.key for track in outlines if track.key in lacking and is_there(track.path)})
 
     def away(self) -> list[Path]:
         """The added folders, and the links and disks in them, that are missing or empty now."""
@@ -129,13 +129,14 @@ class Keeping(Opened):
             with suppress(OSError):
                 changed += Stamp.of(os.stat(track.path)) != track.stamp  # noqa: PTH116
                 present.append(track)
+        keys = {track.key for track in present}
         return LeftOut(
             away_folders=tuple(away),
             away=self._collection.tracks.count() - len(within_reach),
             deleted=len(within_reach) - len(present),
             deleted_ids=frozenset({track.id for track in within_reach} - {track.id for track in present}),
             changed=changed,
-            pending={job: self._pending(job, present) for job in several(jobs) or registry.jobs()},
+            pending={job: len(self._lacking(job) & keys) for job in several(jobs) or registry.jobs()},
         )
 
     def status(self) -> Status:
@@ -154,7 +155,7 @@ class Keeping(Opened):
             seconds=sum(each.seconds for each in present),
             unavailable=sum(key not in keys for _, key in absent),
             failed=len(self.failures()),
-            pending={job: self._pending(job, present) for job in registry.jobs()},
+            pending={job: len(self._lacking(job) & keys) for job in registry.jobs()},
             size=collection.size(),
         )
 
@@ -165,9 +166,6 @@ class Keeping(Opened):
         """Less what a search can derive by itself."""
         read = [each for each in with_inputs(registry.job(job).analyses) if not each.derived]
         return {key for analysis in read for key in self._collection.sounds.lacking(analysis)}
-
-    def _pending(self, job: str, present: Sequence[Outline]) -> int:
-        return len(self._lacking(job).intersection(track.key for track in present))
 
     def _deleted(self, under: AnyPath | None) -> list[str]:
         """The files that aren't there, but for those in a folder that is away and wasn't named."""

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
-from byear.errors import UsageError
 from byear.filters import Filters, Where
 from byear.library.base import Opened, several
 from byear.results import AnyPath, Track
@@ -67,11 +66,8 @@ class Playlists(Opened):
     def mix(self, tracks: Iterable[Track]) -> list[Track]:
         """The same tracks, with the first still first, in an order in which tempo and key flow."""
         from byear.search.playlist_order import for_mixing
-        from byear.search.selection import MAX_TRACKS
 
-        if len(tracks := list(tracks)) > MAX_TRACKS:
-            raise UsageError(f"a mix holds up to {MAX_TRACKS:,} tracks, not {len(tracks):,}.")
-        return for_mixing(tracks)
+        return for_mixing(list(tracks))
 
     def radio(
         self,

@@ -1,10 +1,12 @@
 """A researcher's own method, as a search."""
 
 import math
+import os
 from collections.abc import Callable, Iterable
+from inspect import signature
 from itertools import islice
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, SupportsFloat
 
 from byear.catalog.scan import is_there
 from byear.collection import Collection, check_top
@@ -22,8 +24,12 @@ def load_method(name: str) -> Callable[[Any, Any], Ranking]:
         function: Callable[[Any, Any], Ranking] = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise UsageError(f"the method {name!r} can't be imported: {error}.") from error
-    if not callable(function):
-        raise UsageError(f"the method {name!r} isn't a function of a library and a query.")
+    try:
+        signature(function).bind("library", "query")
+    except (TypeError, ValueError) as error:
+        raise UsageError(
+            f"the method {name!r} isn't a function of a library and a query: {error}."
+        ) from error
     return function
 
 
@@ -32,13 +38,13 @@ def as_matches(
 ) -> list[Match]:
     """The first `top` of a ranking that are in the library, there, within `where`, and not in `skip`."""
     check_top(top)
+    if not isinstance(ranking, Iterable):
+        raise _not_pairs(ranking)
     seen = {track.id for track in skip}
 
     def matches() -> Iterable[Match]:
         for entry in ranking:
-            if not isinstance(entry, tuple) or len(entry) != 2 or not math.isfinite(entry[1]):
-                raise UsageError(f"a method gives pairs of a track and its score, not {entry!r:.80}.")
-            named, score = entry
+            named, score = _checked(entry)
             tracks = (
                 [named]
                 if isinstance(named, Track)
@@ -49,6 +55,17 @@ def as_matches(
             for track in collection.tracks.with_ids([each.id for each in tracks], where):
                 if track.id not in seen and is_there(track.path):
                     seen.add(track.id)
-                    yield Match(**vars(track), score=min(max(float(score), 0.0), 1.0))
+                    yield Match(**vars(track), score=min(max(score, 0.0), 1.0))
 
     return list(islice(matches(), top))
+
+
+def _checked(entry: object) -> tuple[Track | AnyPath, float]:
+    match entry:
+        case (Track() | str() | os.PathLike() as named, SupportsFloat() as score) if math.isfinite(score):
+            return named, float(score)
+    raise _not_pairs(entry)
+
+
+def _not_pairs(given: object) -> UsageError:
+    return UsageError(f"a method gives pairs of a track and its score, not {given!r:.80}.")

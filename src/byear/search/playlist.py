@@ -25,6 +25,8 @@ _SIDES = 4
 """The points that stand for a lone album or artist, whose mean may sound like none of its tracks."""
 _FURTHEST_LOOK = 5000
 """How many tracks are looked at, around all points together, before the rules of variety give way."""
+_LOOK_A_TRACK = 5
+"""Or so many for each track that is wanted, if that is more."""
 
 
 def playlist(
@@ -81,7 +83,8 @@ def playlist(
     aims = _aims(starts if end is None else stops, end, selection.expected_tracks)
     if shunned:
         aims = unit(aims - _STEERING * np.mean([sound.centre for sound in shunned], 0))
-    _fill(selection, [pool.around(aim, _FURTHEST_LOOK // len(aims)) for aim in aims])
+    furthest = max(_FURTHEST_LOOK, _LOOK_A_TRACK * selection.expected_tracks)
+    _fill(selection, [pool.around(aim, furthest // len(aims)) for aim in aims])
     ordered = by_sound(selection.picks[len(given) :], stops, end)
     return for_mixing(ordered, keep_last=bool(end and end.track)) if mix else ordered
 

@@ -1,19 +1,21 @@
 """The order of a playlist: by sound, from each seed to the next, or by tempo and key, for mixing."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from byear.arrays import FloatArray
+from byear.arrays import FloatArray, IntArray
 from byear.keys import camelot
 from byear.results import Track
 from byear.search.playlist_pool import Pick, Sound
 from byear.search.playlist_songs import artists_of
 from byear.timbre.arrangement import smooth_order
+from byear.timbre.neighbours import unit
 
 _SAME_ARTIST = 0.15
 """Added to the cosine distance of two tracks by one artist, to keep them from following each other."""
+_BLOCK_TRACKS = 1000
+"""So many are put in order at a time, which takes memory by their square."""
 
 # A transition's cost is in clashes: each of these is about one. They are DJs' rules of thumb, and not fitted.
 _TEMPO_CLASH = 0.06
@@ -44,31 +46,46 @@ def for_mixing(tracks: Sequence[Track], *, keep_last: bool = False) -> list[Trac
     """The same tracks, with the first still first, in an order in which tempo and key flow."""
     if len(tracks) < 3:
         return list(tracks)
-    costs = _tempo_costs(tracks) + _key_costs(tracks) + _same_artist(tracks)
+
+    def costs(places: IntArray) -> FloatArray:
+        some = [tracks[place] for place in places]
+        return _tempo_costs(some) + _key_costs(some) + _same_artist(some)
+
     last = len(tracks) - keep_last
     by_tempo = sorted(range(1, last), key=lambda place: tracks[place].bpm or np.inf)
     # 2-opt stops in the first valley, so it starts from each way that a set can go: up, down, and both.
-    orders = []
-    for middle in (by_tempo, by_tempo[::-1], by_tempo[::2] + by_tempo[1::2][::-1]):
-        start = np.array([0, *middle, *range(last, len(tracks))])
-        orders.append(start[smooth_order(costs[np.ix_(start, start)], keep_last=keep_last)])
-    return [
-        tracks[place] for place in min(orders, key=lambda order: sum(costs[step] for step in pairwise(order)))
+    paths = [
+        _shortened(np.array([0, *middle, *range(last, len(tracks))]), costs, keep_last=keep_last)
+        for middle in (by_tempo, by_tempo[::-1], by_tempo[::2] + by_tempo[1::2][::-1])
     ]
+    order, _ = min(paths, key=lambda path: path[1])
+    return [tracks[place] for place in order]
+
+
+def _shortened(
+    start: IntArray, costs: Callable[[IntArray], FloatArray], *, keep_last: bool
+) -> tuple[IntArray, float]:
+    """The path `start`, improved a block at a time, and its cost. `costs` gives those among places."""
+    order, total = start.copy(), 0.0
+    for first in range(0, len(order) - 1, _BLOCK_TRACKS):
+        block = order[first : first + _BLOCK_TRACKS + 1]
+        steps = costs(block)
+        better = smooth_order(steps, keep_last=keep_last or first + len(block) < len(order))
+        block[:], total = block[better], total + float(steps[better[:-1], better[1:]].sum())
+    return order, total
 
 
 def _share_out(picks: Sequence[Pick], aims: FloatArray) -> list[list[Pick]]:
     """A run of about one length for each aim. The picks that care the most choose first."""
+    if len(aims) == 1:
+        return [list(picks)]
     runs: list[list[Pick]] = [[] for _ in aims]
-    if picks:
-        likeness = (
-            np.array([pick.vector for pick in picks]) @ (aims / np.linalg.norm(aims, axis=1)[:, None]).T
-        )
-        room = np.array([len(part) for part in np.array_split(np.arange(len(picks)), len(aims))])
-        for place in np.argsort(likeness.mean(1) - likeness.max(1), kind="stable"):
-            run = int(np.where(room > 0, likeness[place], -np.inf).argmax())
-            room[run] -= 1
-            runs[run].append(picks[place])
+    aims = unit(aims)
+    room = np.array([len(part) for part in np.array_split(np.arange(len(picks)), len(aims))])
+    for pick in sorted(picks, key=lambda pick: (likeness := aims @ pick.vector).mean() - likeness.max()):
+        run = int(np.where(room > 0, aims @ pick.vector, -np.inf).argmax())
+        room[run] -= 1
+        runs[run].append(pick)
     return runs
 
 
@@ -79,7 +96,12 @@ def _smooth(run: Sequence[Pick], stop: Sound, head: FloatArray, tail: FloatArray
     ends = [] if tail is None else [tail]
     vectors = np.array([head, *(pick.vector for pick in run), *ends])
     tracks = [stop.track, *(pick.track for pick in run), *(None for _ in ends)]
-    order = smooth_order(1 - vectors @ vectors.T + _same_artist(tracks), keep_last=bool(ends))
+
+    def costs(places: IntArray) -> FloatArray:
+        distances: FloatArray = 1 - vectors[places] @ vectors[places].T
+        return distances + _same_artist([tracks[place] for place in places])
+
+    order, _ = _shortened(np.arange(len(tracks)), costs, keep_last=bool(ends))
     return [track for place in order[1:] if (track := tracks[place])]
 
 

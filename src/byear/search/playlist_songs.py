@@ -13,6 +13,8 @@ from byear.harmony.analysis import HARMONY
 from byear.results import Track
 from byear.search.playlist_pool import Pick
 from byear.search.similar import WORTH_FINGERPRINTS, are_copies
+from byear.timbre.analysis import DIMENSIONS
+from byear.timbre.neighbours import highest
 
 _EDITION_WORDS = r"\b(remaster\w*|version|edit|mono|stereo|live|bonus|single|explicit)\b"
 _EDITION = re.compile(rf"\s([(\[][^)\]]*{_EDITION_WORDS}[^)\]]*[)\]]|- [^-]*{_EDITION_WORDS}[^-]*$)", re.I)
@@ -51,12 +53,15 @@ class Songs:
         self._collection = collection
         self._blind_alignments = 0 if quick else _MOST_BLIND_ALIGNMENTS
         self._picks: list[Pick] = []
-        self._vectors = np.empty(0, np.float32)
+        self._vectors = np.empty((0, DIMENSIONS), np.float32)
         self._titled: dict[str, list[Pick]] = defaultdict(list)
         for pick in picks:
             self.add(pick)
 
     def add(self, pick: Pick) -> None:
+        if (count := len(self._picks)) == len(self._vectors):
+            self._vectors = np.resize(self._vectors, (2 * count + 1, DIMENSIONS))
+        self._vectors[count] = pick.vector
         self._picks.append(pick)
         self._titled[_song_title(pick.track)].append(pick)
 
@@ -65,10 +70,9 @@ class Songs:
         namesakes = [other for other in titled if name and name_of(other.track) == name]
         if any(_same_by_tags(pick.track, other.track) for other in namesakes):
             return True
-        new = [other.vector for other in self._picks[len(self._vectors) // len(pick.vector) :]]
-        self._vectors = np.concatenate([self._vectors, *new]) if new else self._vectors
-        cosines = self._vectors.reshape(-1, len(pick.vector)) @ pick.vector
-        nearest = [self._picks[place] for place in np.argsort(-cosines)[:_MOST_ALIGNED]]
+        cosines = self._vectors[: len(self._picks)] @ pick.vector
+        places = highest(cosines, _MOST_ALIGNED)
+        nearest = [self._picks[place] for place in places[np.argsort(-cosines[places])]]
         twins = [
             other for other in nearest[:_MOST_COMPARED] if other.vector @ pick.vector > WORTH_FINGERPRINTS
         ]

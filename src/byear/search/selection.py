@@ -1,6 +1,7 @@
 """The rules of a playlist in the making: how long it is, and no flood from one source."""
 
 import math
+import sys
 from collections import Counter
 from dataclasses import dataclass
 
@@ -10,8 +11,6 @@ from byear.search.playlist_pool import Pick
 from byear.search.playlist_songs import Songs, artists_of, name_of
 
 DEFAULT_TRACKS = 20
-MAX_TRACKS = 1000
-MAX_MINUTES = 3000
 MAX_SEEDS = 10_000
 """Also of the tracks to steer away from, and of those to leave out."""
 MAX_PLAYED = 2000
@@ -36,12 +35,10 @@ class Rules:
     def __post_init__(self) -> None:
         if self.tracks is not None and self.minutes is not None:
             raise UsageError("give a playlist's length in tracks or in minutes, not both.")
-        if self.tracks is not None and not 1 <= self.tracks <= MAX_TRACKS:
-            raise UsageError(f"a playlist holds 1 to {MAX_TRACKS:,} tracks, not {self.tracks:,}.")
-        if self.minutes is not None and not 0 < self.minutes <= MAX_MINUTES:
-            raise UsageError(
-                f"a playlist lasts up to {MAX_MINUTES:,} minutes and over 0, not {self.minutes:g}."
-            )
+        if self.tracks is not None and self.tracks < 1:
+            raise UsageError(f"a playlist holds 1 track or more, not {self.tracks:,}.")
+        if self.minutes is not None and not 0 < self.minutes < math.inf:
+            raise UsageError(f"a playlist lasts some number of minutes over 0, not {self.minutes:g}.")
         if self.per_artist is not None and self.per_artist < 1:
             raise UsageError(f"the tracks allowed an artist must be 1 or more, not {self.per_artist}.")
 
@@ -56,7 +53,7 @@ class Selection:
 
     def __init__(self, rules: Rules, songs: Songs, usual: int) -> None:
         self._rules, self._songs = rules, songs
-        self.room = MAX_TRACKS if rules.minutes else rules.tracks or min(usual, MAX_TRACKS)
+        self.room = sys.maxsize if rules.minutes else rules.tracks or usual
         self.picks: list[Pick] = []
         self._sources: Counter[object] = Counter()
         self._names: Counter[object] = Counter()

@@ -11,6 +11,8 @@ from byear.timbre.excerpts import SAMPLE_RATE, Excerpts
 from byear.timbre.neighbours import segment
 from byear.timbre.style import styles
 
+DIMENSIONS = 128
+
 
 class _Extractor:
     def __init__(self, seconds: float) -> None:
@@ -32,8 +34,8 @@ def write_vector(vector: FloatArray) -> bytes:
 
 
 def read_vectors(features: Sequence[bytes]) -> FloatArray:
-    """Stored vectors as float32, of shape (tracks, dimensions)."""
-    return np.frombuffer(b"".join(features), "<f2").reshape(len(features), -1).astype(np.float32)
+    """Stored vectors as float32, of shape (tracks, 128)."""
+    return np.frombuffer(b"".join(features), "<f2").reshape(len(features), DIMENSIONS).astype(np.float32)
 
 
 def _build(features: Sequence[bytes]) -> Mapping[str, Array]:

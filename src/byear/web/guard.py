@@ -15,12 +15,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from byear.errors import UsageError
 from byear.web.errors import refusal
+from byear.web.proxies import came_by_proxy
 
 LOOPBACK_HOSTS = frozenset({"localhost", "127.0.0.1", "::1"})
 
 _COOKIE_SECONDS = 365 * 24 * 3600
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-_OF_A_PROXY = {"forwarded", "x-forwarded-for", "x-real-ip"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; require-trusted-types-for 'script'",
@@ -132,8 +132,10 @@ class Guard:
             )
 
         if self._access.token is None:
-            message = "This came through a proxy, but byear asks for no token. Give `byear serve` its --url."
-            return _refuse(request, 403, message) if _OF_A_PROXY & set(request.headers) else None
+            message = (
+                "This came by a proxy or another account, so it needs a token: give `byear serve` --url."
+            )
+            return _refuse(request, 403, message) if came_by_proxy(request) else None
         to_page = RedirectResponse(f"{self._access.path}/", 303)
         secure = (public.origin if public else own).startswith("https:")
         # Cookies ignore the port, so the name keeps two servers on one machine apart.

@@ -40,7 +40,7 @@ def status(library: TheLibrary, census: TheCensus, surveys: TheSurveys) -> schem
         MAX_UPLOAD_BYTES,
         census.left_out(),
         library.adding(),
-        surveys.progress,
+        surveys.progress.copy(),
     )
 
 
@@ -51,7 +51,9 @@ async def filters(surveys: TheSurveys) -> schemas.Choices:
         (key_name(tonic, minor=minor) for tonic in range(12) for minor in (True, False)), key=camelot
     )
     keys = [schemas.Key(name, "{}{}".format(*camelot(name))) for name in names]
-    choices, _ = await surveys.answer("filters", lambda of: schemas.Choices(of.genres(), of.styles(), keys))
+    choices, _ = await surveys.answer(
+        ("filters",), lambda of: schemas.Choices(of.genres(), of.styles(), keys)
+    )
     return choices
 
 

@@ -11,7 +11,7 @@ from byear.melody.contour import Contour
 from byear.results import Album, Artist, LeftOut, Match, Progress, Track
 from byear.search.duplicates import Group
 from byear.search.map import Point
-from byear.search.selection import MAX_MINUTES, MAX_PLAYED, MAX_SEEDS, MAX_TRACKS
+from byear.search.selection import MAX_PLAYED, MAX_SEEDS
 from byear.search.timeline import Gap, Stretch
 from byear.search.versions.songs import Song
 
@@ -38,7 +38,8 @@ class Status:
     max_upload_bytes: int
     left_out: LeftOut
     adding: Progress | None
-    comparing: Progress | None
+    comparing: dict[str, Progress]
+    """Of "duplicates" and of "versions", while each is under way."""
 
 
 @dataclass(frozen=True)
@@ -205,8 +206,8 @@ class Recipe(BaseModel):
     unlike: _Seeds = []
     without: _Seeds = []
     to: _Id | None = None
-    tracks: int | None = Field(default=None, ge=1, le=MAX_TRACKS)
-    minutes: float | None = Field(default=None, gt=0, le=MAX_MINUTES)
+    tracks: int | None = Field(default=None, ge=1)
+    minutes: float | None = Field(default=None, gt=0)
     mix: bool = False
 
 

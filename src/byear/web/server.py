@@ -19,6 +19,7 @@ from byear.media import synth
 from byear.web import tls
 from byear.web.app import create_app
 from byear.web.guard import LOOPBACK_HOSTS, Access, PublicUrl, with_port
+from byear.web.proxies import NotingStrangers
 
 _FOLDER = "serve"
 _LAST_REQUESTS_SECONDS = 3
@@ -92,6 +93,7 @@ class Server:
                 log_level="error",  # its access log would have tokens and passwords in it
                 proxy_headers=False,
                 server_header=False,
+                http="auto" if self.token else NotingStrangers,
                 ws="none",
                 timeout_keep_alive=30,
                 timeout_graceful_shutdown=_LAST_REQUESTS_SECONDS,

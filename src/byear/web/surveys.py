@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from starlette.concurrency import run_in_threadpool
@@ -14,6 +15,8 @@ from byear.results import LeftOut, Progress
 from byear.web.census import Census
 
 Answer = TypeVar("Answer")
+Question = tuple[Any, ...]
+"""A survey's name, and what it is given."""
 
 _KEPT_ANSWERS = 16
 _MOST_LONG_AT_ONCE = 2
@@ -28,11 +31,16 @@ class Surveys:
         self._answers: dict[tuple[Hashable, ...], Future[Any]] = {}  # only the event loop touches it
         self._long = threading.Semaphore(_MOST_LONG_AT_ONCE)
         self._short = threading.Semaphore(_MOST_SHORT_AT_ONCE)
-        self.progress: Progress | None = None
-        """Of a long one that is under way."""
+        self.progress: dict[str, Progress] = {}
+        """Of the long ones that are under way, by their names."""
+
+    def latest(self, question: Question) -> Any:
+        """The last answer that was given to it, however old, or None."""
+        done = [each for old, each in self._answers.items() if old[0] == question and each.done()]
+        return next((each.result() for each in reversed(done) if not each.exception()), None)
 
     async def answer(
-        self, question: Hashable, work_out: Callable[[Library], Answer], *jobs: str, long: bool = False
+        self, question: Question, work_out: Callable[[Library], Answer], *jobs: str, long: bool = False
     ) -> tuple[Answer, LeftOut]:
         """What `work_out` gives, and what `jobs` leave out.
 
@@ -52,24 +60,26 @@ class Surveys:
         if answer is None or (answer.done() and answer.exception()):
             answer = Future()
             answer.set_running_or_notify_cancel()  # so that no caller's leaving cancels it
-            threading.Thread(target=self._work, args=(answer, work_out, long), daemon=True).start()
+            threading.Thread(
+                target=self._work, args=(answer, question[0], work_out, long), daemon=True
+            ).start()
         recent = list(self._answers)[-_KEPT_ANSWERS:]
         self._answers = {old: each for old, each in self._answers.items() if old in recent or not each.done()}
         self._answers[key] = answer
         return await asyncio.wrap_future(answer), left_out
 
-    def _work(self, answer: Future[Answer], work_out: Callable[[Library], Answer], long: bool) -> None:
+    def _work(
+        self, answer: Future[Answer], name: str, work_out: Callable[[Library], Answer], long: bool
+    ) -> None:
         try:
             with self._long if long else self._short:
-                answer.set_result(self._with_progress(work_out) if long else work_out(self._library))
+                answer.set_result(self._with_progress(name, work_out) if long else work_out(self._library))
         except Exception as error:
             answer.set_exception(error)
 
-    def _with_progress(self, work_out: Callable[[Library], Answer]) -> Answer:
+    def _with_progress(self, name: str, work_out: Callable[[Library], Answer]) -> Answer:
         try:
-            with Library(
-                self._library.path, progress=lambda now: setattr(self, "progress", now)
-            ) as reporting:
+            with Library(self._library.path, progress=partial(self.progress.__setitem__, name)) as reporting:
                 return work_out(reporting)
         finally:
-            self.progress = None
+            self.progress.pop(name, None)

@@ -6,7 +6,7 @@ byear has no login of its own, so a listing is read by the credentials of the ca
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -16,7 +16,7 @@ from byear.arrays import IntArray
 from byear.catalog.names import tidy
 from byear.errors import ByearError
 from byear.library import Library
-from byear.players.subsonic.matching import Facts, match
+from byear.players.subsonic.matching import Facts, match, match_albums
 from byear.players.subsonic.protocol import Call, Fields, SubsonicError, items
 from byear.players.subsonic.upstream import Upstream
 
@@ -40,8 +40,10 @@ class Listing:
 
     sizes: Mapping[str, int | None] = field(default_factory=dict)
     """Of every song, matched or not."""
-    track_ids: Mapping[str, int] = field(default_factory=dict)
+    track_ids: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """A song has several where the server lists a file with a cue sheet whole."""
     song_ids: Mapping[int, str] = field(default_factory=dict)
+    """Of the tracks that are a song by themselves, and so can be in a mix."""
     keys: IntArray | None = None
     """Of the tracks that have a song."""
 
@@ -166,19 +168,22 @@ class Listings:
                 yield item
 
     def _matched(self, songs: Mapping[str, Facts], names: Mapping[str, str]) -> Listing:
-        tracks = match(songs, self._library.tracks())
-        unmatched = sorted(tidy(name) for song_id, name in names.items() if song_id not in tracks)
+        ours = self._library.tracks()
+        albums = match_albums(songs, ours)
+        tracks = match({song_id: facts for song_id, facts in songs.items() if song_id not in albums}, ours)
+        matched = albums | {song_id: [track] for song_id, track in tracks.items()}
+        unmatched = sorted(tidy(name) for song_id, name in names.items() if song_id not in matched)
         report = self._library.path / REPORT
         with suppress(OSError):  # mixes work as well without it
             report.parent.mkdir(exist_ok=True)
             report.write_text("".join(f"{name}\n" for name in unmatched), encoding="utf-8")
         others = f" The others are listed in {report}" if unmatched else ""
         _log.info(
-            "Matched %s of the Subsonic server's %s songs.%s", f"{len(tracks):,}", f"{len(songs):,}", others
+            "Matched %s of the Subsonic server's %s songs.%s", f"{len(matched):,}", f"{len(songs):,}", others
         )
         return Listing(
             {song_id: facts.size for song_id, facts in songs.items()},
-            {song_id: track.id for song_id, track in tracks.items()},
+            {song_id: [track.id for track in own] for song_id, own in matched.items()},
             {track.id: song_id for song_id, track in reversed(tracks.items())},
             np.unique(np.fromiter((track.key for track in tracks.values()), np.int64)),
         )

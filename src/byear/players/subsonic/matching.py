@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from operator import attrgetter
+from pathlib import Path
 from typing import NamedTuple
 
 from byear.catalog.names import fold
@@ -56,6 +57,8 @@ class Facts(NamedTuple):
     def of_track(track: Track) -> "Facts":
         *_, folder, name = track.path.parts
         words = (track.title, track.artist, track.album)
+        if track.is_span:  # the size and the path are the whole file's
+            return _facts(None, track.seconds, track.track_number, "", "", *words)
         return _facts(track.size, track.seconds, track.track_number, folder, name, *words)
 
 
@@ -76,9 +79,23 @@ def _facts(
     )
 
 
+def match_albums(songs: Mapping[str, Facts], tracks: Iterable[Track]) -> dict[str, list[Track]]:
+    """The tracks of each song that is a whole file with a cue sheet or chapters, by size and length."""
+    files: dict[int | None, dict[Path, list[Track]]] = defaultdict(lambda: defaultdict(list))
+    for track in tracks:
+        if track.is_span:
+            files[track.size][track.path].append(track)
+    return {
+        song_id: parts
+        for song_id, facts in songs.items()
+        for parts in files.get(facts.size, {}).values()
+        if len(parts) > 1 and _lasts(max(part.offset + part.seconds for part in parts), facts.seconds)
+    }
+
+
 def match(songs: Mapping[str, Facts], tracks: Iterable[Track]) -> dict[str, Track]:
     """The track of each song that has one, by the song's id. A song that may be either of two has none."""
-    ours = [(Facts.of_track(track), track) for track in tracks if not (track.is_span or track.is_midi)]
+    ours = [(Facts.of_track(track), track) for track in tracks if not track.is_midi]
     found: dict[str, Track] = {}
     for fields in _SURE + _LIKELY:
         key_of, sure = attrgetter(*fields), fields in _SURE
@@ -95,11 +112,11 @@ def match(songs: Mapping[str, Facts], tracks: Iterable[Track]) -> dict[str, Trac
                 continue
             # With the size and a name, the length isn't asked: servers guess that of some VBR files badly.
             if "size" not in fields or "garbled" in fields:
-                candidates = [track for track in candidates if _lasts(track, facts.seconds)]
+                candidates = [track for track in candidates if _lasts(track.seconds, facts.seconds)]
             if len({track.key for track in candidates}) == 1:
                 found[song_id] = candidates[0]
     return found
 
 
-def _lasts(track: Track, seconds: float | None) -> bool:
-    return seconds is not None and abs(track.seconds - seconds) <= _SAME_LENGTH_SECONDS
+def _lasts(ours: float, theirs: float | None) -> bool:
+    return theirs is not None and abs(ours - theirs) <= _SAME_LENGTH_SECONDS

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 from byear.errors import LibraryError, QueryError
 from byear.library import Library
@@ -61,7 +62,7 @@ class Mixes:
         if lookup == "getSong":
             mix = await self._after(call, listing, seeds[0], count)
         else:
-            mix = await self._mix(call, listing, partial(self._library.playlist, [seeds], tracks=count or 1))
+            mix = await self._like(call, listing, [*chain(*seeds)], count)
         return server | {name: {"song": [song for _, song in mix[:count]]}} if mix else None
 
     async def _similar_tracks(self, call: Call) -> Fields | None:
@@ -69,16 +70,17 @@ class Mixes:
         listing, seeds = await self._tracks(call, await self._songs_of(call, "getSong", call.required("id")))
         if not (seeds and (mix := await self._after(call, listing, seeds[0], count))):
             return None
-        matches = await self._scored(seeds[0], mix)
+        matches = await self._scored(seeds[0][0], mix)
         return server | {"sonicMatch": sorted(matches, key=lambda match: -match["similarity"])[:count]}
 
     async def _path(self, call: Call) -> Fields | None:
         server, count = await self._let_in(call), _count(call, 25)
         ids = [call.required("startSongId"), call.required("endSongId")]
         songs = [song for song_id in ids for song in await self._songs_of(call, "getSong", song_id)]
-        listing, ends = await self._tracks(call, songs)
-        if len(ends) < len(ids):
+        listing, found = await self._tracks(call, songs)
+        if len(found) < len(ids):
             return None
+        ends = [tracks[0] for tracks in found]
         mix = list(zip(ends, songs, strict=True))
         if ends[0] == ends[1]:
             mix = mix[: len(set(ids))]
@@ -104,21 +106,28 @@ class Mixes:
         their_own = [song for song in songs if lookup == "getArtist" and str(song.get("artistId")) == item_id]
         return their_own or songs
 
-    async def _tracks(self, call: Call, songs: Sequence[Fields]) -> tuple[Listing, list[Track]]:
-        """The caller's listing, and the tracks of those songs that have one."""
+    async def _tracks(self, call: Call, songs: Sequence[Fields]) -> tuple[Listing, list[list[Track]]]:
+        """The caller's listing, and the tracks of each song that has any."""
         if not songs:
             return Listing(), []
         listing = await self._listings.current(call)
         if not all(map(listing.has, songs)) and listing.sizes:
             listing = await self._listings.current(call, outdated=True)
-        ids = [listing.track_ids.get(str(song["id"])) for song in songs if listing.has(song)]
-        tracks = await asyncio.to_thread(lambda: [self._library.track(id_) for id_ in ids if id_ is not None])
-        return listing, [track for track in tracks if track]
+        ids = [listing.track_ids.get(str(song["id"]), ()) for song in songs if listing.has(song)]
+        tracks = await asyncio.to_thread(
+            lambda: [[*filter(None, map(self._library.track, own))] for own in ids]
+        )
+        return listing, [own for own in tracks if own]
 
-    async def _after(self, call: Call, listing: Listing, seed: Track, count: int) -> Mix:
-        """What follows a song in its playlist."""
+    async def _after(self, call: Call, listing: Listing, seed: list[Track], count: int) -> Mix:
+        """What follows a song, which is these tracks, in its playlist."""
+        if len(seed) > 1:
+            return await self._like(call, listing, seed, count)
         mix = await self._mix(call, listing, partial(self._library.playlist, seed, tracks=max(count, 1) + 1))
-        return [(track, song) for track, song in mix if track != seed]
+        return [(track, song) for track, song in mix if track not in seed]
+
+    async def _like(self, call: Call, listing: Listing, tracks: list[Track], count: int) -> Mix:
+        return await self._mix(call, listing, partial(self._library.playlist, [tracks], tracks=count or 1))
 
     async def _mix(self, call: Call, listing: Listing, choose: Choose) -> Mix:
         songs: dict[int, Fields | None] = {}

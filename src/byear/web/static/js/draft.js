@@ -29,6 +29,12 @@ draft.set(keptOverReload("playlist", () => draft.state) ?? {});
 /** @param {string | undefined} text */
 export const idsIn = (text) => (text?.match(/\d{1,15}/g) ?? []).map(Number);
 
+/** @template Item @param {Item[]} items @param {Item[]} others */
+export function except(items, others) {
+  const unwanted = new Set(others);
+  return items.filter((item) => !unwanted.has(item));
+}
+
 /** @param {Query} values @returns {Draft} */
 const tidy = (values) =>
   Object.fromEntries(
@@ -70,11 +76,10 @@ export function redo() {
  */
 export function fill(picked) {
   const { now } = draft.state;
-  const out = new Set(idsIn(now.out));
-  const added = idsIn(now.added).filter((id) => !picked.includes(id));
-  const wanted = [...picked, ...added].filter((id) => !out.has(id));
-  const placed = now.ordered ? idsIn(now.tracks).filter((id) => wanted.includes(id)) : [];
-  const tracks = [...placed, ...wanted.filter((id) => !placed.includes(id))];
+  const wanted = except([...picked, ...except(idsIn(now.added), picked)], idsIn(now.out));
+  const kept = new Set(wanted);
+  const placed = now.ordered ? idsIn(now.tracks).filter((id) => kept.has(id)) : [];
+  const tracks = [...placed, ...except(wanted, placed)];
   draft.set({ now: tidy({ ...now, stale: null, tracks }) });
 }
 
@@ -95,7 +100,7 @@ export function addToPlaylist(tracks) {
   edit({
     tracks: [...idsIn(now.tracks), ...ids],
     added: [...idsIn(now.added), ...ids],
-    out: idsIn(now.out).filter((id) => !ids.includes(id)),
+    out: except(idsIn(now.out), ids),
   });
   if (player.state.source.href === SOURCE.href) requeue([...player.state.queue, ...fresh]);
   const said = ids.length ? `${count(ids.length, "track")} added to` : "That is already in";

@@ -33,6 +33,14 @@ export function bytes(n) {
 /** @param {unknown[]} parts */
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
+/** @param {Progress} progress */
+export const progressText = ({ task, done, total, seconds_left }) =>
+  dotted(
+    task,
+    total > 1 && `${done.toLocaleString("en")} of ${total.toLocaleString("en")}`,
+    seconds_left && `about ${duration(seconds_left)} left`,
+  );
+
 /** @param {Track[]} tracks */
 export const extent = (tracks) =>
   dotted(count(tracks.length, "track"), duration(tracks.reduce((sum, track) => sum + track.seconds, 0)));

@@ -2,7 +2,7 @@
 
 import { address } from "./address.js";
 import { h } from "./dom.js";
-import { count, dotted, duration } from "./format.js";
+import { count, dotted, progressText } from "./format.js";
 import { status } from "./status.js";
 import { keptOverReload, useStore } from "./store.js";
 import { icon } from "./ui/controls.js";
@@ -50,21 +50,19 @@ export function Navigation() {
 
 /** A line above every view, while the server is out of reach or is at some long work. */
 export function StatusLine() {
+  const { view } = useStore(address);
   const { library, trouble } = useStore(status);
   if (trouble)
     return h("p.status.trouble", { role: "alert" }, icon("alert"), h("span", {}, sentence(trouble)));
-  const progress = library?.adding ?? library?.comparing;
+  // A survey's own view tells of it.
+  const [survey, comparing] = Object.entries(library?.comparing ?? {}).find(([name]) => name !== view) ?? [];
+  const progress = library?.adding ?? comparing;
   if (!progress) return null;
-  const { task, done, total, seconds_left } = progress;
-  const text = dotted(
-    task,
-    total > 1 && `${done.toLocaleString("en")} of ${total.toLocaleString("en")}`,
-    seconds_left && `about ${duration(seconds_left)} left`,
-  );
+  const work = library?.adding ? "Adding music" : `Looking for ${survey}`;
   return h(
     "p.status",
     {},
-    h("span", {}, text),
-    h("progress", { "aria-label": library?.adding ? "Adding music" : task, value: done, max: total }),
+    h("span", {}, dotted(!library?.adding && work, progressText(progress))),
+    h("progress", { "aria-label": work, value: progress.done, max: progress.total }),
   );
 }

@@ -33,7 +33,7 @@ async function poll() {
       status.set({
         library,
         edition,
-        settled: (library.adding ?? library.comparing) ? status.state.settled : edition,
+        settled: library.adding || Object.keys(library.comparing).length ? status.state.settled : edition,
         trouble: "",
       });
     }

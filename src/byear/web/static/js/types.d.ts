@@ -85,7 +85,7 @@ interface Status {
   max_upload_bytes: number;
   left_out: LeftOut;
   adding: Progress | null;
-  comparing: Progress | null;
+  comparing: Record<string, Progress>;
 }
 
 interface Progress {

@@ -40,11 +40,12 @@ export function useReordering(items, onOrder) {
     const row = /** @type {HTMLElement} */ (down.target).closest("li");
     const [list, scroller] = [row?.parentElement, row?.closest("main")];
     if (down.button || !row || !list || !scroller) return;
+    const height = row.offsetHeight; // in a long list, the row may be out of the page for a moment
     let [y, to] = [down.clientY, from];
     const dragging = new AbortController();
     const { signal } = dragging;
     const place = () => {
-      to = clamp(Math.floor((y - list.getBoundingClientRect().top) / row.offsetHeight), 0, items.length - 1);
+      to = clamp(Math.floor((y - list.getBoundingClientRect().top) / height), 0, items.length - 1);
       setDrag((before) => (before?.to === to ? before : { from, to }));
     };
     requestAnimationFrame(function scrollAtEdges() {

@@ -6,7 +6,10 @@ import { entryKey, isCurrent, player, press } from "../player/player.js";
 import { useStore } from "../store.js";
 import { icon, iconButton, meter, names, tag } from "./controls.js";
 import { cover } from "./cover.js";
+import { LongList } from "./long_list.js";
 import { openMenu } from "./track_menu.js";
+
+const MOST_DRAWN = 200;
 
 /**
  * @typedef {Playing & {
@@ -80,19 +83,20 @@ export const list = (label, rows) => h("ol.rows", { "aria-label": label }, rows)
  */
 export function trackList(label, tracks, extras = () => ({}), source = { name: label }) {
   const detailOf = twinDetails(tracks);
-  return list(
-    label,
-    tracks.map((track, place) => {
-      const playing = track.start == null ? { queue: tracks, source } : {};
-      return use(Row, {
-        key: entryKey(track),
-        track,
-        detail: detailOf(track),
-        ...playing,
-        ...extras(track, place),
-      });
-    }),
-  );
+  /** @param {number} place */
+  function cell(place) {
+    const track = tracks[place];
+    const playing = track.start == null ? { queue: tracks, source } : {};
+    return use(Row, {
+      key: entryKey(track),
+      track,
+      detail: detailOf(track),
+      ...playing,
+      ...extras(track, place),
+    });
+  }
+  if (tracks.length > MOST_DRAWN) return use(LongList, { label, total: tracks.length, cell });
+  return list(label, [...tracks.keys()].map(cell));
 }
 
 /**

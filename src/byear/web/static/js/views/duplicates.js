@@ -1,14 +1,16 @@
 // The recordings that the library has more than once.
 
-import { get, getFile } from "../api.js";
+import { getFile } from "../api.js";
 import { h, saveFile, use } from "../dom.js";
 import { bytes, count, dotted } from "../format.js";
-import { useRequest } from "../request.js";
 import { button, choice, heading } from "../ui/controls.js";
 import { CopyGroup } from "../ui/copy_group.js";
 import { GrowingList } from "../ui/growing_list.js";
 import { complain, openDialog } from "../ui/messages.js";
-import { leftOutNote, nothing, shown } from "../ui/states.js";
+import { leftOutNote, nothing } from "../ui/states.js";
+import { useSurvey } from "../ui/survey.js";
+
+const EARLY_GROUPS = 60;
 
 /** @param {Group[]} groups */
 const spareOf = (groups) => groups.flatMap(({ copies }) => copies.filter((copy) => copy.spare));
@@ -30,9 +32,9 @@ const offerExport = () =>
 const draw = (group) => use(CopyGroup, { key: group.tracks[0].id, group });
 
 export function DuplicatesView() {
-  /** @type {Requested<{groups: Group[], left_out: LeftOut}>} */
-  const request = useRequest((signal) => get("duplicates", {}, signal), []);
-  const groups = request.data?.groups ?? [];
+  /** @type {ReturnType<typeof useSurvey<{groups: Group[], left_out: LeftOut}>>} */
+  const survey = useSurvey("duplicates", {}, EARLY_GROUPS);
+  const groups = survey.final?.groups ?? [];
   const spare = spareOf(groups).map((copy) => copy.track);
   const size = spare.reduce((sum, track) => sum + track.size, 0);
   const summary = groups.length
@@ -44,14 +46,15 @@ export function DuplicatesView() {
       `${summary} byear never deletes a file.`,
       spare.length > 0 && button("download", "Export spare paths", offerExport),
     ),
-    shown(request, "Comparing your recordings", ({ left_out }) =>
-      groups.length
-        ? [
-            leftOutNote(left_out),
-            h("p.quiet.hint", {}, "While one copy plays, press another to hear the same moment in it."),
-            use(GrowingList, { items: groups, draw }),
-          ]
-        : nothing(left_out, "check", "No duplicates", "You have each recording only once."),
+    survey.draw(
+      "Checking your files for duplicates.",
+      ({ groups, left_out }) =>
+        groups.length > 0 && [
+          leftOutNote(left_out),
+          h("p.quiet.hint", {}, "While one copy plays, press another to hear the same moment in it."),
+          use(GrowingList, { items: groups, draw }),
+        ],
+      ({ left_out }) => nothing(left_out, "check", "No duplicates", "You have each recording only once."),
     ),
   ];
 }

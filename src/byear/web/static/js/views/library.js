@@ -15,11 +15,13 @@ import { GrowingList } from "../ui/growing_list.js";
 import { PagedList } from "../ui/paged_list.js";
 import { Row, trackList, twinDetails } from "../ui/rows.js";
 import { leftOutNote, nothing, notice, shown, unlisted } from "../ui/states.js";
+import { useSurvey } from "../ui/survey.js";
 import { albumLink, artistLink } from "../ui/track_menu.js";
 import { searchBox } from "../ui/track_search.js";
 
 /** @typedef {{query: Query, empty: Children, onTotal?: (total: number) => void}} ListProps */
 
+const EARLY_SONGS = 1000;
 const PARTS = [
   { view: "library", name: "Tracks", noun: "track", hint: "Title, artist or album", List: TrackList },
   { view: "albums", name: "Albums", noun: "album", hint: "Album or artist", List: AlbumList },
@@ -127,18 +129,21 @@ function LyricsList({ query }) {
 
 /** @param {ListProps} props */
 function VersionList({ query: { q, ...filters } }) {
-  /** @type {Requested<{songs: {tracks: Track[]}[], left_out: LeftOut}>} */
-  const request = useRequest((signal) => get("versions", filters, signal), [filters]);
+  /** @type {ReturnType<typeof useSurvey<{songs: {tracks: Track[]}[], left_out: LeftOut}>>} */
+  const survey = useSurvey("versions", filters, EARLY_SONGS);
   const words = String(q ?? "").toLowerCase();
-  return shown(request, "Comparing your songs", ({ songs, left_out }) => {
-    const wanted = songs.filter(({ tracks }) =>
-      tracks.some((track) => `${track.title} ${track.artist}`.toLowerCase().includes(words)),
-    );
-    if (!wanted.length)
-      return nothing(left_out, "versions", "No such song", "None was found in more than one version.");
-    /** @param {{tracks: Track[]}} song */
-    const draw = ({ tracks }) =>
-      h("div.card.group", { key: tracks[0].id }, trackList(`Versions of ${tracks[0].title}`, tracks));
-    return [leftOutNote(left_out), use(GrowingList, { items: wanted, draw })];
-  });
+  /** @param {{tracks: Track[]}} song */
+  const draw = ({ tracks }) =>
+    h("div.card.group", { key: tracks[0].id }, trackList(`Versions of ${tracks[0].title}`, tracks));
+  return survey.draw(
+    "Comparing your songs.",
+    ({ songs, left_out }) => {
+      const items = songs.filter(({ tracks }) =>
+        tracks.some((track) => `${track.title} ${track.artist}`.toLowerCase().includes(words)),
+      );
+      return items.length > 0 && [leftOutNote(left_out), use(GrowingList, { items, draw })];
+    },
+    ({ left_out }) =>
+      nothing(left_out, "versions", "No such song", "None was found in more than one version."),
+  );
 }

@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo } from "../../vendor/hooks.js";
 import { amend } from "../address.js";
 import { lookUp, post, postForFile } from "../api.js";
 import { h, saveFile, use } from "../dom.js";
-import { draft, draftLink, edit, fill, idsIn, redo, replace, SOURCE, undo } from "../draft.js";
+import { draft, draftLink, edit, except, fill, idsIn, redo, replace, SOURCE, undo } from "../draft.js";
 import { byline, count, dotted, extent, tempoAndKey } from "../format.js";
 import { play, player, requeue } from "../player/player.js";
 import { useRequest } from "../request.js";
@@ -48,7 +48,8 @@ export function PlaylistView({ query: { scroll: _, ...linked } }) {
     const { source, queue } = player.state;
     if (source.href !== SOURCE.href || known.busy || !known.data || now.stale) return;
     // A wholly new playlist leaves the old one playing.
-    if (!tracks.length || queue.some((one) => tracks.some(({ id }) => id === one.id))) requeue(tracks);
+    const listed = new Set(tracks.map(({ id }) => id));
+    if (!listed.size || queue.some(({ id }) => listed.has(id))) requeue(tracks);
   }, [tracks, known.busy]);
 
   return [
@@ -221,7 +222,7 @@ async function present(tracks) {
   const named =
     gone.length > 3 ? count(gone.length, "track") : gone.map((track) => `“${track.title}”`).join(", ");
   if (gone.length) toast(`Left out ${named}: the file has moved, or its disk is away.`);
-  return tracks.filter((track) => !gone.includes(track));
+  return except(tracks, gone);
 }
 
 /** @param {Track[]} tracks @param {(typeof FILES)[number]} file */

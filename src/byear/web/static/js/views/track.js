@@ -95,7 +95,10 @@ function Related({ id, path, title, draw }) {
   const said = error ? messageOf(error) : data ? "None found." : "Looking…";
   return section(
     title,
-    (data && draw(data, id)) || [h("p.quiet", {}, sentence(said)), data && leftOutNote(data.left_out)],
+    (data && draw(data, id)) || [
+      h("p.quiet", { "aria-busy": !(data || error) }, sentence(said)),
+      data && leftOutNote(data.left_out),
+    ],
   );
 }
 

@@ -62,9 +62,16 @@ def average_precision(query: Query, paths: Sequence[Path]) -> float:
     return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(query.answers)
 
 
-def search(collection: Collection, query: Query, *, own: bool = False, room: bool = False) -> list[Match]:
+def search(
+    collection: Collection,
+    query: Query,
+    *,
+    own: bool = False,
+    room: bool = False,
+    exclude: Sequence[Path] = (),
+) -> list[Match]:
     """Unless `own`, the library lacks the query's recording, as it would that of a concert."""
-    where = Where(exclude=() if own else [query.own])
+    where = Where(exclude=exclude if own else [query.own, *exclude])
     find = partial(versions, collection, sample_rate=SAMPLE_RATE, top=RANKS + 1, where=where)
     if room:
         samples = audio.load(query.file, sample_rate=SAMPLE_RATE, max_seconds=60)[: 20 * SAMPLE_RATE]

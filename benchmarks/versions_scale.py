@@ -3,7 +3,8 @@
     python benchmarks/versions_scale.py SETS WORK [--sizes 1000 100000]
 
 A synthetic track is four minutes spliced from the stored features of three real ones, at another tempo and in
-one key. Produced songs are the hardest company, so the covers are among its sources, played backwards.
+one key. Produced songs are the hardest company, so one of the three is a cover. The tracks that are cut from
+a query's own song are left out of its search, since they are versions of it.
 
 Aligning every track in every key and tempo would take minutes a query. It is done for the answers and for the
 first few rivals. The other rivals could only gain by it, so an exhaustive search can't pass that figure.
@@ -15,6 +16,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
 
@@ -27,6 +29,7 @@ from byear.arrays import Array
 from byear.collection import Collection
 from byear.features import Analysis
 from byear.harmony.analysis import HARMONY
+from byear.harmony.candidates import TEMPI
 from byear.harmony.chroma import FRAME_SECONDS, Chroma
 from byear.harmony.scoring import compare
 from byear.harmony.sequence import Performance
@@ -35,13 +38,12 @@ from byear.melody.tune import FRAME_SECONDS as MELODY_SECONDS
 from byear.melody.tune import line
 from byear.search.versions.performances import of_query, stored
 
-FRAMES, PIECE_FRAMES, SOURCES = 800, 50, 3
+FRAMES, PIECE_FRAMES = 800, 50
 RIVALS = 3
 MOMENTS = round(FRAME_SECONDS / MELODY_SECONDS)
-TEMPI = 2 ** (np.arange(-3, 4) / 4)
 
 
-def _source(performance: Performance, backwards: bool) -> list[Array]:
+def _source(performance: Performance) -> list[Array]:
     """Treble, bass, cepstra, and the melody's pitch and weight, frame by frame, with C the commonest note."""
     chroma, melody = performance.chroma, performance.melody
     tonic = int(chroma.treble.sum(axis=0).argmax())
@@ -49,16 +51,19 @@ def _source(performance: Performance, backwards: bool) -> list[Array]:
     pitch, weight = np.zeros((2, len(chroma) * MOMENTS, 3), np.float32)
     pitch[moments], weight[moments] = melody.pitch.T - chroma.tuning - (tonic + 6) % 12 + 6, melody.weight.T
     arrays = [*(np.roll(each, -tonic, axis=1) for each in (chroma.treble, chroma.bass)), chroma.cepstra]
-    arrays += [each.reshape(-1, MOMENTS, 3) for each in (pitch, weight)]
-    return [np.flip(each, range(each.ndim - 1)) if backwards else each for each in arrays]
+    return arrays + [each.reshape(-1, MOMENTS, 3) for each in (pitch, weight)]
 
 
-def synthetic(sources: Sequence[list[Array]], count: int) -> Iterator[dict[Analysis, bytes]]:
-    rng = np.random.default_rng(0)
+def synthetic(
+    covers: Sequence[list[Array]], others: Sequence[list[Array]], count: int, seed: int
+) -> Iterator[dict[Analysis, bytes]]:
+    rng, sources = np.random.default_rng(seed), [*others, *covers]
     lengths = np.array([len(source[0]) for source in sources])
     arrays, ends = [np.concatenate(each) for each in zip(*sources, strict=True)], np.cumsum(lengths)
+    shares = lengths[: len(others)] / ends[len(others) - 1]
     for _ in range(count):
-        which = rng.choice(rng.choice(len(sources), SOURCES, p=lengths / ends[-1]), FRAMES // PIECE_FRAMES)
+        three = [*rng.choice(len(others), 2, p=shares), rng.integers(len(others), len(sources))]
+        which = rng.choice(three, FRAMES // PIECE_FRAMES)
         at = rng.uniform(0, lengths[which])[:, None] + np.arange(PIECE_FRAMES) * 2 ** rng.uniform(-0.3, 0.3)
         frames = ((ends - lengths)[which, None] + at.astype(int) % lengths[which, None]).ravel()
         treble, bass, cepstra, pitch, weight = (each[frames] for each in arrays)
@@ -68,16 +73,27 @@ def synthetic(sources: Sequence[list[Array]], count: int) -> Iterator[dict[Analy
         yield {HARMONY: chroma.pack(), MELODY: pack(tune)}
 
 
-def _fill(path: Path, real: Path, covers: set[Path], size: int) -> None:
+def _cut_from(path: Path, query: accuracy.Query) -> Path:
+    """The folder of the synthetic tracks that have pieces of the query's song."""
+    return path.with_name("synthetic") / min(query.own, *query.answers).stem
+
+
+def _fill(path: Path, real: Path, queries: Sequence[accuracy.Query], size: int) -> None:
     """Makes a library of `size` tracks, unless it has been made."""
     if (path / "filled").exists():
         return
     shutil.rmtree(path, ignore_errors=True)
     shutil.copytree(real, path)
     with closing(Collection(path)) as collection:
-        tracks = [(stored(collection, each.key), each.path in covers) for each in collection.tracks.all()]
-    sources = [_source(performance, is_cover) for performance, is_cover in tracks if performance]
-    common.add_synthetic(path, path.with_name("synthetic"), synthetic(sources, size - len(tracks)))
+        tracks = {each.path: stored(collection, each.key) for each in collection.tracks.all()}
+    sources = {file: _source(performance) for file, performance in tracks.items() if performance}
+    works = {_cut_from(path, query): sorted({query.own, *query.answers}) for query in queries}
+    covers = [[sources.pop(file) for file in files] for files in works.values()]
+    firsts = np.linspace(0, size - len(tracks), len(works) + 1).astype(int).tolist()
+    for folder, own, (first, stop) in zip(works, covers, pairwise(firsts), strict=True):
+        common.add_synthetic(
+            path, folder, synthetic(own, [*sources.values()], stop - first, first), first=first
+        )
     (path / "filled").touch()
 
 
@@ -96,7 +112,7 @@ def _best_possible(collection: Collection, query: accuracy.Query, found: Sequenc
 
 def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:
     queries, path = accuracy.read_queries(sets / "versions"), work / f"versions-{size}"
-    _fill(path, accuracy.filled(sets, work), {query.own for query in queries}, size)
+    _fill(path, accuracy.filled(sets, work), queries, size)
     goal = 0.2 if size <= 1000 else 1.0
     with closing(Collection(path)) as collection:
         accuracy.search(collection, queries[0])
@@ -104,7 +120,7 @@ def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:
             times, found = [], {}
             for query in (each for each in queries if each.is_clip == is_clip):
                 began = time.process_time()
-                found[query] = accuracy.search(collection, query)
+                found[query] = accuracy.search(collection, query, exclude=[_cut_from(path, query)])
                 times.append(time.process_time() - began)
             ours = fmean(accuracy.average_precision(q, [each.path for each in found[q]]) for q in found)
             best = fmean(_best_possible(collection, query, found[query]) for query in found)

@@ -58,11 +58,11 @@ def test_too_short_a_sound_has_no_harmony():
     assert extracted(tones([60], 2)) == b""
 
 
-def test_four_minutes_take_under_seven_kilobytes_with_their_index():
+def test_four_minutes_take_under_eight_kilobytes_with_their_index():
     packed = from_notes(stock_songs.notes("loop", 0, bpm=120, verses=10))
     arrays = sketch.build([Performance(Chroma.unpack(packed), random_performance(0).melody)])
     assert len(Chroma.unpack(packed)) * FRAME_SECONDS == pytest.approx(240, abs=1)
-    assert len(packed) + sum(array.nbytes for array in arrays.values()) < 7000
+    assert len(packed) + sum(array.nbytes for array in arrays.values()) < 8000
 
 
 @pytest.mark.parametrize("rows", [3, 32, 101])
@@ -93,10 +93,10 @@ def test_the_index_finds_a_track_and_its_key_across_batches(frames, semitones):
         sketch.build(random_performance(seed, frames) for seed in seeds) for seeds in ([0, 1], [2, 3, 4])
     ]
     query, allowed = random_performance(3, frames, -semitones).section(0), np.ones(5, bool)
-    best, second, *_ = candidates(query, sketch.Sketches(batches), allowed, Effort(60, 60, 60, 5))
+    best, second, *_ = candidates(query, sketch.Sketches(batches), allowed, Effort(4, 20, 10, 5))
     assert (best.track, best.semitones, best.tempo) == (3, semitones, 1)
     assert best.score > 5 * second.score
     allowed[3] = False
     assert 3 not in [
-        each.track for each in candidates(query, sketch.Sketches(batches), allowed, Effort(60, 60, 60, 5))
+        each.track for each in candidates(query, sketch.Sketches(batches), allowed, Effort(4, 20, 10, 5))
     ]

@@ -11,8 +11,10 @@ from stock_songs import SAMPLE_RATE, recording
 from byear import Library, QueryError
 from byear.demo.files import write_audio, write_midi
 from byear.demo.queries import simulated_room
+from byear.filters import EVERYWHERE
 from byear.media import synth
-from byear.search.versions import SongSet, same_song
+from byear.search.versions import SongSet, uncompared
+from byear.search.versions import songs as songs_in
 
 SONGS = [(form, song) for form in stock_songs.FORMS for song in range(4)]
 
@@ -129,8 +131,12 @@ def test_grouping_does_only_what_is_new_and_follows_removals(tmp_path):
         add("b.mid", 1)
         assert grouped() == ([], 2)
         add("c.mid", 0, bpm=130, semitones=2)
+        assert songs_in(library._collection, where=EVERYWHERE, compare=False) == []
+        assert uncompared(library._collection, where=EVERYWHERE) == 1
         assert grouped() == ([{"a.mid", "c.mid"}], 1)
         assert grouped() == ([{"a.mid", "c.mid"}], 0)
+        assert len(songs_in(library._collection, where=EVERYWHERE, compare=False)) == 1
+        assert uncompared(library._collection, where=EVERYWHERE) == 0
         library.remove(tmp_path / "a.mid")
         assert grouped() == ([], 0)
 
@@ -159,7 +165,6 @@ def test_a_set_of_songs_knows_their_versions(songs):
     for name in ("loop0", "blues1"):
         chosen.add(track[name])
     assert {name for name in track if chosen.has(track[name])} == {"loop0", "loop-cover", "blues1"}
-    assert same_song(songs._collection, track["blues"], track["blues-cover"])
 
 
 def test_the_command_answers_each_query_and_groups_without_any(songs, folder, byear):

@@ -1,7 +1,7 @@
 """Narrows a library to the few sections worth aligning, each with its likeliest transposition and tempo.
 
-Profiles choose pairs of a section and a key. Those are scanned at the query's own tempo, which forgives about
-a fifth either way, the best of them at all tempi, and the best of those more finely at their likeliest tempi.
+Every section's signature is compared in every key and at three tempi. The sketches of those that fit best are
+scanned in that key and tempo, which forgives about a fifth either way, and the best of those at all tempi.
 """
 
 from dataclasses import dataclass
@@ -9,23 +9,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byear.arrays import BoolArray, FloatArray, IntArray
+from byear.arrays import Array, BoolArray, FloatArray, IntArray
 from byear.harmony.scoring import tempo_prior
-from byear.harmony.sequence import Section
+from byear.harmony.sequence import Section, pooled
+from byear.harmony.signature import variants
 from byear.harmony.sketch import Sketches
 
-_TEMPI = tuple(2 ** (step / 4) for step in range(-3, 4))
+TEMPI = 2 ** (np.arange(-3, 4) / 4)
 """With warping, they reach from half speed to double."""
-_FINE_TEMPI = 3
-_LONG_QUERY_FRAMES = 300
-"""A longer query has evidence enough for its first two scans to read every other code."""
+_ROUGH_TEMPI = TEMPI[1::2]
 _TYPICAL_FRAMES = 800
-_CLIP_POWER = 0.5
+_PASSAGE_FRAMES = 150
+"""The least that has a signature of its own, beside the whole query's."""
+_FIXED_COST_FRAMES = 200
+"""Reading a code takes as long as so many frames of the query do."""
+_CLIP_POWER = 0.3
 """A shorter query is quicker to align, and its scans are less sure, so more tracks are kept for it."""
-_FIT_WEIGHT, _LENGTH_POWER = 0.4, 0.1
-"""A scan counts more where the profiles fit, and less in a long section. Chosen on the weakest covers."""
-_BEST_KEY_SHARE = 0.5
-"""A pair is chosen by its profiles' fit, less this share of the fit in that section's best key."""
+
+# In bits of a signature, of which 45 are one standard deviation. Chosen by the ranks of the covers.
+_TEMPO_PENALTIES = np.rint(100 * np.log2(_ROUGH_TEMPI) ** 2).astype(np.int16)
+_FIT_SCALE = 350
+"""A scan counts e times as much for each so many bits that the signatures share."""
 
 
 class Candidate(NamedTuple):
@@ -35,96 +39,87 @@ class Candidate(NamedTuple):
     semitones: int
     tempo: float
     score: float
+    """Of the sketch's scan."""
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How many pairs each scan takes, and how many tracks are kept, for a query of four minutes."""
+    """How much each step takes on, for a query of four minutes."""
 
-    first: int
-    second: int
-    third: int
+    passages: int
+    """Of the query, at most, whose signatures are compared as well as its own."""
+    scans: int
+    """Of a section in one key and at one tempo."""
+    rescans: int
+    """The best of those, at all tempi."""
     kept: int
+    """Tracks."""
 
 
 def effort_among(tracks: int, wanted: int) -> Effort:
     """Set by the clock, for 200 ms among 1,000 tracks and 1 s among 100,000."""
     scale = max(tracks / 1000, 1)
     return Effort(
-        first=round(2500 * scale**0.75),
-        second=round(800 * scale**0.3),
-        third=round(400 * scale**0.25),
-        kept=max(round(32 * scale**0.1), wanted),
+        passages=4,
+        scans=round(1500 * scale**0.55),
+        rescans=round(80 * scale**0.45),
+        kept=max(round(24 * scale**0.15), wanted),
     )
 
 
 def effort_for_sure_versions(tracks: int) -> Effort:
-    """A convincing version stands out at once. The cap keeps a whole library from being quadratic."""
-    return Effort(min(2 * tracks + 4, 30_000), min(tracks // 8 + 4, 300), min(tracks // 30 + 4, 60), 24)
+    """A convincing version stands out at once, so only the signatures' time grows with the library."""
+    return Effort(passages=0, scans=min(tracks + 20, 300), rescans=min(tracks + 3, 24), kept=24)
 
 
 def candidates(query: Section, sketches: Sketches, allowed: BoolArray, effort: Effort) -> list[Candidate]:
     """Among the `allowed` tracks, the best first, and one for each track."""
-    stride = 2 if len(query) > _LONG_QUERY_FRAMES else 1
+    sections = np.flatnonzero(allowed[sketches.tracks])
+    fits = _fits(query, sketches, sections, effort.passages)
+    cheapness = (_TYPICAL_FRAMES + _FIXED_COST_FRAMES) / (len(query) + _FIXED_COST_FRAMES)
 
-    def afford(pairs: int, stride: int, usual_stride: int) -> int:
-        """What the query's length saves or costs goes into scanning more or fewer pairs."""
-        return round(pairs * _cost(_TYPICAL_FRAMES, usual_stride) / _cost(len(query), stride))
+    def scan(places: IntArray, semitones: IntArray, tempo: float) -> FloatArray:
+        return sketches.scan(query.vectors, sections[places], semitones, tempo=tempo) * tempo_prior(tempo)
 
-    sections, semitones, fits = _likely_pairs(query, sketches, allowed, afford(effort.first, stride, 2))
-    priors = np.exp(_FIT_WEIGHT * fits) / (sketches.frames[sections] / _TYPICAL_FRAMES) ** _LENGTH_POWER
+    chosen = _highest(fits.ravel(), round(effort.scans * cheapness))
+    places, tempi, semitones = np.unravel_index(chosen, fits.shape)
+    scores = np.exp(fits[places, tempi, semitones] / _FIT_SCALE)
+    for number, tempo in enumerate(_ROUGH_TEMPI):
+        scores[tempi == number] *= scan(places[tempi == number], semitones[tempi == number], tempo)
 
-    def scan(pairs: IntArray, tempo: float, stride: int) -> FloatArray:
-        scores = sketches.scan(query.vectors, sections[pairs], semitones[pairs], tempo=tempo, stride=stride)
-        return np.asarray(scores * priors[pairs] * tempo_prior(tempo))
+    chosen = _highest(scores, round(effort.rescans * cheapness))
+    places, semitones = np.divmod(np.unique(12 * places[chosen] + semitones[chosen]), 12)
+    scores = np.stack([scan(places, semitones, tempo) for tempo in TEMPI], axis=1)
+    priors = np.exp(fits[places, :, semitones].max(axis=1) / _FIT_SCALE)
 
-    first = scan(np.arange(len(sections)), 1, stride)
-    pairs = _highest(first, afford(effort.second, stride, 2))
-    scores = np.stack([first[pairs] if tempo == 1 else scan(pairs, tempo, stride) for tempo in _TEMPI])
-    if stride > 1:
-        best = _highest(scores.max(axis=0), afford(effort.third, 1, 1))
-        pairs, rough = pairs[best], scores[:, best]
-        scores, likely = np.zeros_like(rough), rough >= np.sort(rough, axis=0)[-_FINE_TEMPI]
-        for row, tempo in enumerate(_TEMPI):
-            scores[row, likely[row]] = scan(pairs[likely[row]], tempo, 1)
-
-    order = np.argsort(-scores.max(axis=0), kind="stable")
-    order = order[np.sort(np.unique(sketches.tracks[sections[pairs[order]]], return_index=True)[1])]
-    order = order[: round(effort.kept * max(_TYPICAL_FRAMES / len(query), 1) ** _CLIP_POWER)]
+    order = np.argsort(-scores.max(axis=1) * priors, kind="stable")
+    tracks, numbers = sketches.tracks[sections[places]], sketches.numbers[sections[places]]
+    order = order[np.sort(np.unique(tracks[order], return_index=True)[1])]
     return [
         Candidate(
-            int(sketches.tracks[sections[pair]]),
-            int(sketches.numbers[sections[pair]]),
+            int(tracks[pair]),
+            int(numbers[pair]),
             int(semitones[pair]),
-            _TEMPI[at_tempi.argmax()],
-            float(at_tempi.max()),
+            float(TEMPI[scores[pair].argmax()]),
+            float(scores[pair].max()),
         )
-        for pair, at_tempi in zip(pairs[order], scores.T[order], strict=True)
+        for pair in order[: round(effort.kept * max(_TYPICAL_FRAMES / len(query), 1) ** _CLIP_POWER)]
     ]
 
 
-def _cost(query_frames: int, stride: int) -> float:
-    """Of scanning one pair. Reading a code takes as long as 100 moments of the query do."""
-    return (query_frames / stride + 100) / stride
+def _fits(query: Section, sketches: Sketches, sections: IntArray, passages: int) -> Array:
+    """int16 (sections, rough tempi, 12 keys). What a version keeps is in several passages."""
+    columns = pooled(query.vectors)
+    count = min(passages, len(columns) // _PASSAGE_FRAMES)
+    parts = [columns, *(np.array_split(columns, count) if count > 1 else ())]
+    signatures = np.stack([variants(part, _ROUGH_TEMPI) for part in parts], axis=2)
+    fits = sketches.fits(signatures.reshape(-1, *signatures.shape[2:]), sections)
+    return np.asarray(fits.reshape(len(sections), len(_ROUGH_TEMPI), 12) - _TEMPO_PENALTIES[:, None])
 
 
-def _likely_pairs(
-    query: Section, sketches: Sketches, allowed: BoolArray, count: int
-) -> tuple[IntArray, IntArray, FloatArray]:
-    """Ascending sections, each with a transposition and how well the profiles fit in it.
-
-    This is the optimal transposition index (Serrà, Gómez and Herrera, 2008) with the melody's profile added.
-    """
-    sections = np.flatnonzero(allowed[sketches.tracks])
-    rolled = query.profile[:, (np.arange(12) - np.arange(12)[:, None]) % 12].swapaxes(0, 1).reshape(12, -1)
-    fits = rolled.astype(np.float32) @ sketches.profiles[sections].T
-    chosen = _highest((fits - _BEST_KEY_SHARE * fits.max(axis=0)).T.ravel(), count)
-    places, semitones = np.divmod(chosen, 12)
-    return sections[places], semitones, fits[semitones, places]
-
-
-def _highest(values: FloatArray, count: int) -> IntArray:
+def _highest(values: Array, count: int) -> IntArray:
     """The places of the `count` highest values, ascending."""
     if count >= len(values):
         return np.arange(len(values))
-    return np.sort(np.argpartition(values, -count)[-count:])
+    places = np.flatnonzero(values >= np.partition(values, -count)[-count])  # quicker than argpartition
+    return np.sort(places[np.argsort(-values[places], kind="stable")[:count]])

@@ -18,8 +18,10 @@ MIN_SECONDS = 8
 _REFINED = 3
 _TEMPO_STEP = 2 ** (1 / 8)
 """The best few are aligned again at the tempi halfway to the sketch's next ones."""
-_LEAST_SURE_SKETCH = 27.0
-"""About one unrelated candidate in ten scores more in the sketch, and nearly all convincing versions do."""
+_LEAST_SURE_SKETCH = 18.0
+"""Among 500 tracks, about one unrelated one scores more in the sketch, as nearly every sure version does."""
+_MOST_MISSES = 3
+"""After so many candidates that don't convince, the worse ones aren't aligned."""
 _MOST_OF_A_SONG = 0.6
 
 
@@ -59,11 +61,14 @@ class Ranker:
             return
         if len(query := performance.section(0)) * FRAME_SECONDS < MIN_SECONDS:
             return
+        misses = 0
         for each in candidates(query, self.sketches, among, effort_for_sure_versions(int(among.sum()))):
-            if each.score > _LEAST_SURE_SKETCH and (section := self._section(each)):
+            if misses < _MOST_MISSES and each.score > _LEAST_SURE_SKETCH and (section := self._section(each)):
                 agreement = compare(query, section, semitones=each.semitones, tempo=each.tempo)
                 if agreement and agreement.evidence > least_convincing(1):
                     yield each.track, agreement
+                else:
+                    misses += 1
 
     def _aligned(self, query: Section, found: list[Candidate]) -> Iterator[tuple[int, Agreement]]:
         aligned = [

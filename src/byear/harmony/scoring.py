@@ -2,9 +2,10 @@
 
 Its score is discounted for two things that make different songs agree. Loops: a figure that both repeat is
 the same evidence again. And stock chords: where the harmony agrees much better than the melody, as in two
-twelve-bar blues, it is the form that they share and not the song.
+twelve-bar blues, it is the form that they share and not the song. Two ballads on the same chords even have
+the same notes in their tunes, but not the same contour and words.
 
-The constants were chosen on half of the works, and on simulated blues and loops (docs/versions.md).
+docs/versions.md says on what music the constants were chosen.
 """
 
 from dataclasses import dataclass
@@ -14,11 +15,18 @@ import numpy as np
 from byear.arrays import FloatArray, IntArray
 from byear.harmony.alignment import align
 from byear.harmony.chroma import FRAME_SECONDS
-from byear.harmony.sequence import MELODY, TREBLE, VOICE, Section, at_tempo, transposed
+from byear.harmony.sequence import BASS, CONTOUR, MELODY, TREBLE, VOICE, Section, at_tempo, transposed
 
 _REPETITION_POWER = 0.75
 _MELODY_SHARE = 0.85
 """The melodies' cosine over the trebles': mostly above this in real covers, and under 0.5 in stock forms."""
+_TUNE_LEAD, _LEAD_SCALE = 0.3, 0.33
+"""The cosines of contour and voice, less the chords': mostly above the first in real covers, and near 0 in
+pop songs on one progression. Each shortfall of the second divides the evidence by e."""
+_LEAST_VOICE = 0.05
+"""What a MIDI file is given, which has no voice to agree or disagree."""
+_STOCK_MELODY = 0.5
+"""The most that the melodies' cosine owes to the chords. What is above it adds to the lead."""
 _QUERY_LENGTH_POWER, _TRACK_LENGTH_POWER = 0.3, 0.04
 """How the best score by chance grows with the two lengths."""
 _CONVINCING = 35.0
@@ -82,11 +90,14 @@ def compare(query: Section, track: Section, *, semitones: int, tempo: float) -> 
     if len(path.query_frames) < _FEWEST_PAIRS:
         return None
     ours, theirs = moved[path.query_frames], track.vectors[path.track_frames]
-    treble, melody, voice = (_cosine(ours[:, part], theirs[:, part]) for part in (TREBLE, MELODY, VOICE))
+    parts = (TREBLE, BASS, MELODY, VOICE, CONTOUR)
+    treble, bass, melody, voice, contour = (_cosine(ours[:, part], theirs[:, part]) for part in parts)
     evidence = path.score * tempo_prior(tempo) / _repetition(ours, theirs) ** _REPETITION_POWER
     evidence /= (len(track) * FRAME_SECONDS / 240) ** _TRACK_LENGTH_POWER
     evidence /= (len(moved) * FRAME_SECONDS / 30) ** _QUERY_LENGTH_POWER
     tuneful = np.clip(melody / (_MELODY_SHARE * max(treble, 1e-3)), 0, 1) ** 2
+    lead = contour + max(voice, _LEAST_VOICE) + max(melody - _STOCK_MELODY, 0) - (treble + bass) / 2
+    tuneful *= np.exp(min(lead - _TUNE_LEAD, 0) / _LEAD_SCALE)
     evidence = max(tuneful * evidence, _short_of_convincing(evidence))
 
     pairs = np.stack([path.query_frames, path.track_frames])

@@ -20,6 +20,7 @@ PITCHED = slice(0, 36)
 VOICE, CONTOUR = slice(36, 36 + CEPSTRA), slice(36 + CEPSTRA, 38 + CEPSTRA)
 """The cepstra; and whether there is a melody, and how high. A transposition leaves these columns alone."""
 COLUMNS = CONTOUR.stop
+POOLED_COLUMNS = COLUMNS - 12
 
 # Chosen on half of the works (docs/versions.md). Accuracy is flat around each.
 _WEIGHTS = (1.0, 0.85, 0.55, 0.85, 0.5)
@@ -30,7 +31,6 @@ _MELODY_IN_TREBLE = 0.7
 """The melody sounds in the treble too. So much of it is taken out there, lest it count twice."""
 _PITCH_SPREAD = 0.65
 """A sung pitch counts for its neighbours too, by a bell curve of so many semitones."""
-_PROFILE_WEIGHTS = np.array([[1.0], [0.7]])
 _STEPS_PER_SEMITONE = 4
 _CONTOUR_SEMITONES = 5
 """The melody's height counts up to so far from its trend, since a greater leap is often an octave error."""
@@ -59,8 +59,6 @@ class Section:
     first_frame: int
     vectors: FloatArray
     """float32 (frames, COLUMNS)."""
-    profile: FloatArray
-    """(2, 12): the pitch classes of the treble and the melody over the whole time, which suggest the key."""
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -82,7 +80,7 @@ class Performance:
         classes, contour = _melody_frames(self.melody, span, chroma.tuning)
         parts = [chroma.treble[span], classes, chroma.bass[span], chroma.cepstra[span], contour]
         columns = np.concatenate(parts, axis=1, dtype=np.float32)
-        return Section(first, _vectors(columns), _profile(columns))
+        return Section(first, _vectors(columns))
 
     @property
     def section_count(self) -> int:
@@ -103,10 +101,17 @@ def _vectors(columns: FloatArray) -> FloatArray:
     return np.asarray(vectors)
 
 
-def _profile(columns: FloatArray) -> FloatArray:
-    profile = columns[:, : MELODY.stop].sum(axis=0).reshape(2, 12)
-    profile -= profile.mean(axis=1, keepdims=True)
-    return np.asarray(profile * _PROFILE_WEIGHTS / (np.linalg.norm(profile, axis=1, keepdims=True) + 1e-6))
+def pooled(vectors: FloatArray) -> FloatArray:
+    """What the index reads: the bass joins the treble, and each frame is summed with the next."""
+    columns = np.hstack([vectors[:, TREBLE] + vectors[:, BASS], vectors[:, MELODY], vectors[:, BASS.stop :]])
+    return np.asarray(columns[:-1] + columns[1:])
+
+
+def whitening(covariance: FloatArray, power: float) -> FloatArray:
+    """Each covariance matrix to the minus `power`, but for its scale. Its weakest axes gain only so much."""
+    variances, axes = np.linalg.eigh(covariance)
+    gains = (variances / (variances.mean(axis=-1, keepdims=True) + 1e-6) + 0.1) ** -power
+    return np.asarray((axes * gains[..., None, :]) @ axes.swapaxes(-1, -2))
 
 
 def transposed(vectors: FloatArray, semitones: int) -> FloatArray:
@@ -143,10 +148,9 @@ def _whitener(vectors: FloatArray) -> FloatArray:
     """The matrix that partly whitens each set of pitch classes, and keeps the other columns."""
     parts = (TREBLE, MELODY, BASS)
     covariance = vectors[:, PITCHED].T @ vectors[:, PITCHED]
-    variances, axes = np.linalg.eigh(np.stack([covariance[part, part] for part in parts]))
-    gains = (variances / (variances.mean(axis=1, keepdims=True) + 1e-6) + 0.1) ** -_WHITENING
+    blocks = whitening(np.stack([covariance[part, part] for part in parts]), _WHITENING)
     matrix = np.eye(COLUMNS, dtype=np.float32)
-    for part, block in zip(parts, (axes * gains[:, None]) @ axes.swapaxes(1, 2), strict=True):
+    for part, block in zip(parts, blocks, strict=True):
         matrix[part, part] = block
     return matrix
 

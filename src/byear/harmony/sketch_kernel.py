@@ -1,13 +1,37 @@
-"""The inner loop of `sketch`, apart from it so that building the index needs no compiler."""
+"""The inner loops of `sketch`, apart from it so that building the index needs no compiler."""
+
+from typing import Any
 
 import numpy as np
+from numba.extending import intrinsic
 
 from byear.arrays import Array, IntArray
 from byear.kernels import kernel
 
 
+def _typed_bit_count(_: Any, word: Any) -> Any:
+    """numba has no `np.bitwise_count`, so this asks for the processor's own instruction."""
+    return word(word), lambda _, builder, __, arguments: builder.ctpop(*arguments)
+
+
+_bit_count = intrinsic(_typed_bit_count)
+
+
 @kernel
-def scan(table: Array, codes: Array, spans: IntArray, stride: int, warp: np.int16) -> IntArray:
+def hamming(variants: Array, signatures: Array, rows: IntArray, distances: Array) -> None:
+    """Fills in the bits by which each of the `rows` of `signatures` differs from all of each variant's."""
+    for place in range(len(rows)):
+        row = rows[place]
+        for variant in range(len(variants)):
+            count = np.uint64(0)
+            for part in range(variants.shape[1]):
+                for word in range(variants.shape[2]):
+                    count += _bit_count(signatures[row, word] ^ variants[variant, part, word])
+            distances[place, variant] = count
+
+
+@kernel
+def scan(table: Array, codes: Array, spans: IntArray, warp: np.int16) -> IntArray:
     """The best local alignment for each row of `spans`: a first code, the one after the last, and a key.
 
     Each code advances the query by two moments or, at the price `warp`, by one or three. Narrow integers
@@ -19,7 +43,7 @@ def scan(table: Array, codes: Array, spans: IntArray, stride: int, warp: np.int1
     for span in range(len(spans)):
         last[:] = 0
         best, semitones = np.int16(0), spans[span, 2]
-        for at in range(spans[span, 0], spans[span, 1], stride):
+        for at in range(spans[span, 0], spans[span, 1]):
             # Twelve bits written twice and shifted are those pitch classes moved down to the query's key.
             code = np.int64(codes[at])
             harmony, melody = (code & 4095) * 4097 >> semitones, (code >> 12 & 4095) * 4097 >> semitones

@@ -25,10 +25,3 @@ class SongSet:
 
     def _row(self, track: Track) -> int:
         return int(self._index.rows_of([track.key])[0])
-
-
-def same_song(collection: Collection, a: Track, b: Track) -> bool:
-    """Whether two tracks are convincingly versions, or copies, of one song."""
-    songs = SongSet(collection)
-    songs.add(a)
-    return songs.has(b)

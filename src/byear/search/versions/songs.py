@@ -59,22 +59,24 @@ class _Links:
         collection.save_model(_MODEL, count + self.searched.astype("<i8").tobytes() + self.links.tobytes())
 
 
-def songs(collection: Collection, *, where: Where) -> list[Song]:
-    """The songs with more than one performance within `where`, those with the most first."""
+def songs(collection: Collection, *, where: Where, compare: bool = True) -> list[Song]:
+    """The songs with more than one performance within `where`, those with the most first.
+
+    Unless it may `compare`, it answers at once, from the sounds that have been compared so far.
+    """
     index = collection.index(INDEX)
     if not index.live.any():
         return []
-    names = index.keys ^ np.concatenate([segment.checksums for segment in index.segments])
-    # A mix or a concert in one file would join all its songs into one.
-    one_song = np.bincount(ranker(collection, index).sketches.tracks) == 1
-    wanted = collection.allowed(index, where) & one_song
-    links = _complete(collection, index, names, wanted)
+    names, wanted = index.derive(_names), _wanted(collection, index, where)
+    known = _Links.load(collection, names[index.live])
+    links = _complete(collection, index, known, wanted) if compare else known.links
     least = least_convincing(int(wanted.sum()) ** 2 / 2 / _PAIRS_DIVISOR)
     links = links[
         np.isin(links["ends"], names[wanted]).all(axis=1) & (links["copy"] | (links["evidence"] > least))
     ]
 
-    keys = dict(zip(names[wanted].tolist(), index.keys[wanted].tolist(), strict=True))
+    linked = wanted & np.isin(names, links["ends"])
+    keys = dict(zip(names[linked].tolist(), index.keys[linked].tolist(), strict=True))
     song, recording = _components(links["ends"]), _components(links["ends"][links["copy"]])
     files = collection.tracks_of((keys[name] for name in song), where)
     rows = [
@@ -89,6 +91,25 @@ def songs(collection: Collection, *, where: Where) -> list[Song]:
     return sorted(found, key=lambda each: (-len(each.tracks), str(each.tracks[0].path)))
 
 
+def uncompared(collection: Collection, *, where: Where) -> int:
+    """How many sounds within `where` have yet to be compared by `songs`."""
+    index = collection.index(INDEX)
+    if not index.live.any():
+        return 0
+    names = index.derive(_names)[_wanted(collection, index, where)]
+    return len(names) - len(_Links.load(collection, names).searched)
+
+
+def _names(index: Index) -> IntArray:
+    return np.asarray(index.keys ^ np.concatenate([segment.checksums for segment in index.segments]))
+
+
+def _wanted(collection: Collection, index: Index, where: Where) -> BoolArray:
+    """A mix or a concert in one file is left out, since it would join all its songs into one."""
+    one_song = np.bincount(ranker(collection, index).sketches.tracks) == 1
+    return np.asarray(collection.allowed(index, where) & one_song)
+
+
 def _song(recordings: Sequence[Sequence[Track]]) -> Song:
     recordings = sorted(
         recordings, key=lambda files: (files[0].year or np.inf, files[0].is_midi, str(files[0].path))
@@ -98,9 +119,9 @@ def _song(recordings: Sequence[Sequence[Track]]) -> Song:
     )
 
 
-def _complete(collection: Collection, index: Index, names: IntArray, wanted: BoolArray) -> Array:
+def _complete(collection: Collection, index: Index, known: _Links, wanted: BoolArray) -> Array:
     """The links, once every `wanted` row has been searched for."""
-    known = _Links.load(collection, names[index.live])
+    names = index.derive(_names)
     done = index.live & np.isin(names, known.searched)
     todo = np.flatnonzero(wanted & ~done)
     meter = collection.meter("Comparing", len(todo))

@@ -62,7 +62,7 @@ export function StatusLine() {
   return h(
     "p.status",
     {},
-    h("span", {}, dotted(!library?.adding && work, progressText(progress))),
+    h("span", {}, progressText(library?.adding ?? { ...progress, task: work, total: 0 })),
     h("progress", { "aria-label": work, value: progress.done, max: progress.total }),
   );
 }

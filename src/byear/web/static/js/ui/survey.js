@@ -39,8 +39,8 @@ export function useSurvey(path, query, known) {
     const data = whole.busy ? early.data : whole.data;
     const listed = data && list(data);
     const said = [
-      listed && "These were found earlier, and may change.",
       "It goes on if you leave this page.",
+      listed && "What is below was found earlier, and may change.",
     ];
     const note = h(
       "div.note.under-way",

@@ -19,7 +19,7 @@ import numpy as np
 from byear import Library
 from byear.arrays import FloatArray
 from byear.collection import Collection
-from byear.search.similar import Soundscape
+from byear.search.similar import VectorIndex
 from byear.timbre.analysis import INDEX, SOUND, read_vectors, write_vector
 from byear.timbre.neighbours import highest, radii, scores, unit
 
@@ -57,12 +57,12 @@ def _recall(path: Path, found: dict[int, list[int]]) -> float:
     """The share of each key's exact top 10, from scoring every track in full, that is among those found."""
     collection = Collection(path)
     index = collection.index(INDEX)
-    soundscape, rows = index.derive(Soundscape.of), index.rows_of(list(found))
-    queries, parts = soundscape.space.vectors(rows), []
-    own = radii(queries, soundscape.anchors)[:, None]
+    vector_index, rows = index.derive(VectorIndex.of), index.rows_of(list(found))
+    queries, parts = vector_index.space.vectors(rows), []
+    own = radii(queries, vector_index.anchors)[:, None]
     for batch in np.array_split(np.arange(len(index.keys)), len(index.keys) // BATCH + 1):
-        vectors = soundscape.space.vectors(batch)
-        parts.append(scores(queries @ vectors.T, own, radii(vectors, soundscape.anchors)))
+        vectors = vector_index.space.vectors(batch)
+        parts.append(scores(queries @ vectors.T, own, radii(vectors, vector_index.anchors)))
     exact = np.concatenate(parts, 1)
     exact[np.arange(len(rows)), rows] = 0
     collection.close()

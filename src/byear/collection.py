@@ -192,7 +192,7 @@ class Collection:
             Match(
                 **vars(track),
                 score=min(max(float(hit.score), 0.0), 1.0),
-                start=None if hit.start is None else max(float(hit.start), 0.0),
+                start=None if hit.start is None else round(max(float(hit.start), 0.0), 3),
                 convincing=None if hit.convincing is None else bool(hit.convincing),
                 tempo=None if hit.tempo is None else float(hit.tempo),
                 semitones=None if hit.semitones is None else float(hit.semitones),

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from sounds import RATE, chirps, encode, midi_file, played
 
-from byear import Library, QueryError, UsageError
+from byear import Library, Match, QueryError, UsageError
+from byear.cli.output import print_matches
 from byear.demo.queries import simulated_hum
 from byear.demo.tunes import TUNES
 
@@ -162,3 +163,11 @@ def test_an_empty_answer_comes_with_its_cause(byear, fresh, folder, tmp_path):
     result = byear("identify", clip, "--json", library=fresh.path)
     assert (lines(result)[0]["matches"], result.returncode) == ([], 0)
     assert f"{folder} is empty or away" in result.stderr
+
+
+def test_a_copy_does_not_make_the_matches_after_it_look_convincing(library, capsys):
+    copy, other = (vars(track) for track in library.tracks(limit=2))
+    print_matches(
+        [Match(**copy, score=1, convincing=True, copy=True), Match(**other, score=0.2, convincing=False)]
+    )
+    assert "No other match is convincing" in capsys.readouterr().out.splitlines()[1]

@@ -21,7 +21,7 @@ from byear.demo.arrange import melody
 from byear.demo.queries import simulated_hum
 from byear.demo.tunes import TUNES
 from byear.filters import Filters
-from byear.web import bodies, census
+from byear.web import availability, bodies
 
 FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
 UPLOADS = ["hum", "identify", "timeline", "similar", "versions", "listen"]
@@ -132,7 +132,7 @@ def test_a_playlist_starts_from_filters_alone_leaves_out_tracks_and_is_written_a
 
 
 def test_in_a_large_library_files_are_looked_at_in_the_background(own, monkeypatch):
-    monkeypatch.setattr(census, "_FEW_TRACKS", 0)
+    monkeypatch.setattr(availability, "_FEW_TRACKS", 0)
     with httpx.Client(base_url=own.link, timeout=120, trust_env=False) as client:
         assert client.get("/api/duplicates/spare?null=true").content == bytes(own.files["copy"]) + b"\0"
         own.files["oh-susanna"].unlink()

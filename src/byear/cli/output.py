@@ -86,9 +86,10 @@ def print_track(lead: str, track: "Track", note: str = "") -> None:
 def print_matches(matches: Sequence["Match"]) -> None:
     if not matches:
         print("  No match.")
-    elif matches[0].convincing is False:
-        print("  No match is convincing. These are the nearest:")
+    best = next((match for match in matches if not match.copy), None)
     for rank, match in enumerate(matches, 1):
+        if match is best and match.convincing is False:
+            print(f"  No {'other ' if rank > 1 else ''}match is convincing. These are the nearest:")
         place = "" if match.start is None else f"at {clock(match.start)}"
         notes = [place, change(match.tempo, match.semitones), "a copy" if match.copy else ""]
         print_track(f"{rank:4}  {match.score:.2f}", match, ", ".join(filter(None, notes)))

@@ -119,8 +119,10 @@ def command(
     else:
         sys.stdout.buffer.write(content)
 
-    summary = f"{count(len(chosen), 'track')}, {clock(sum(track.seconds for track in chosen))}"
-    say(summary + (": the library has no more that fit." if len(chosen) < (tracks or 0) else "."))
+    seconds = sum(track.seconds for track in chosen)
+    is_short = len(chosen) < (tracks or 0) or seconds + seconds / len(chosen) < 60 * (minutes or 0)
+    ending = ": the library has no more that fit." if is_short else "."
+    say(f"{count(len(chosen), 'track')}, {clock(seconds)}{ending}")
     listed = {track.id for track in chosen}
     _say_unlisted([seed for seed in (*starts, *ends) if isinstance(seed, Track) and seed.id not in listed])
 

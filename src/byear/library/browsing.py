@@ -10,7 +10,7 @@ from byear.errors import UsageError
 from byear.filters import Filters, Where
 from byear.library.base import Opened
 from byear.results import Album, AnyPath, Artist, Track
-from byear.search.seeds import Named, find_track, named_tracks
+from byear.search.seeds import Named, named_tracks
 
 _MOST_ROWS = 2**62
 
@@ -66,7 +66,7 @@ class Browsing(Opened):
 
         None for a file outside the library; a `QueryError` for what is neither a file nor a track's words.
         """
-        return find_track(self._collection, seed)
+        return self.resolve(seed).first
 
     def resolve(self, seed: AnyPath) -> Named:
         """What `similar` and `playlist` take a path or some words for: a track, an album or an artist."""

@@ -6,7 +6,7 @@ from byear.collection import Collection
 from byear.errors import UsageError
 from byear.filters import Where
 from byear.results import Track
-from byear.search.similar import Soundscape, sample_rows
+from byear.search.similar import VectorIndex, sample_rows
 from byear.timbre.analysis import INDEX
 from byear.timbre.arrangement import plane
 
@@ -32,5 +32,5 @@ def sound_map(collection: Collection, *, where: Where, limit: int) -> list[Point
     tracks = [found[key][0] for key in keys if key in found]
     if not tracks:
         return []
-    vectors = index.derive(Soundscape.of).space.vectors(index.rows_of([track.key for track in tracks]))
+    vectors = index.derive(VectorIndex.of).space.vectors(index.rows_of([track.key for track in tracks]))
     return [Point(track, x, y) for track, (x, y) in zip(tracks, plane(vectors).tolist(), strict=True)]

@@ -15,7 +15,7 @@ from byear.errors import QueryError
 from byear.filters import EVERYWHERE, Where
 from byear.results import Track
 from byear.search.seeds import Seed, named_tracks
-from byear.search.similar import Soundscape, sample_rows, seed_vector
+from byear.search.similar import VectorIndex, sample_rows, seed_vector
 from byear.timbre.analysis import INDEX
 from byear.timbre.neighbours import highest, radii, scores, unit
 from byear.timbre.style import style_scores, style_words
@@ -84,7 +84,7 @@ class Pool:
         """Any tracks of the library with their vectors, less those that have none."""
         rows = self._index.rows_of([track.key for track in tracks])
         known = np.flatnonzero(rows >= 0)
-        vectors = self._index.derive(Soundscape.of).space.vectors(rows[known]) if len(known) else ()
+        vectors = self._index.derive(VectorIndex.of).space.vectors(rows[known]) if len(known) else ()
         return [Pick(tracks[place], vector) for place, vector in zip(known.tolist(), vectors, strict=True)]
 
     def sound(self, seed: AnySeed, sample_rate: int | None = None) -> Sound:
@@ -116,7 +116,7 @@ class Pool:
         """
         if not len(rows := sample_rows(self._index, self._within, _SAMPLE)):
             return None
-        vectors = self._index.derive(Soundscape.of).space.vectors(rows)
+        vectors = self._index.derive(VectorIndex.of).space.vectors(rows)
         if wanted := set(fold(self._where.style or "").split()):
             named = [bool(wanted & set(fold(word).split())) for word in style_words()]
             vectors = vectors[highest(style_scores(vectors) @ named, ceil(_BEST_FITTING * len(vectors)))]
@@ -129,12 +129,12 @@ class Pool:
         """
         depth, given = _FIRST_LOOK, 0
         while given < most and self._left.any():
-            soundscape = self._index.derive(Soundscape.of)
-            rows, _ = soundscape.space.nearest(aim, soundscape.anchors, self._left, depth)
+            vector_index = self._index.derive(VectorIndex.of)
+            rows, _ = vector_index.space.nearest(aim, vector_index.anchors, self._left, depth)
             for batch in np.array_split(rows, len(rows) // _BATCH + 1):
                 keys = self._index.keys[batch].tolist()
                 copies = self._collection.tracks_of(keys, self._where)
-                for row, key, vector in zip(batch, keys, soundscape.space.vectors(batch), strict=True):
+                for row, key, vector in zip(batch, keys, vector_index.space.vectors(batch), strict=True):
                     if self._left[row] and given < most:
                         self._left[row] = False
                         if track := next(filter(self._only_if, copies.get(key, [])), None):
@@ -165,7 +165,7 @@ def similarity(collection: Collection, track: Track, others: Sequence[Track]) ->
     if not (picks := Pool(collection).picks(others)):
         return [0.0] * len(others)
     anchors, vectors = (
-        collection.index(INDEX).derive(Soundscape.of).anchors,
+        collection.index(INDEX).derive(VectorIndex.of).anchors,
         np.array([pick.vector for pick in picks]),
     )
     found = scores(vectors @ vector, radii(vector[None], anchors), radii(vectors, anchors))

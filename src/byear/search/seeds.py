@@ -19,7 +19,7 @@ from byear.errors import QueryError
 from byear.features import Analysis, with_inputs
 from byear.filters import EVERYWHERE, Where
 from byear.media.m3u import mpd_path
-from byear.results import Album, AnyPath, Artist, Track
+from byear.results import Album, Artist, Track
 from byear.search.queries import Query, checked_rate, expanded, query_blocks, reading
 
 Seed = Query | Track | Album | Artist
@@ -80,11 +80,6 @@ def named_tracks(collection: Collection, seed: Seed) -> Named:
     if not isinstance(seed, str) or not seed.strip():
         raise QueryError("there is no such file.")
     return _named_by_words(collection, seed)
-
-
-def find_track(collection: Collection, seed: AnyPath | Track) -> Track | None:
-    """The one track that a path or some words name best; None for a file outside the library."""
-    return named_tracks(collection, seed).first
 
 
 def seed_features(

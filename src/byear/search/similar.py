@@ -22,16 +22,16 @@ _SAME_LENGTH_SECONDS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Soundscape:
-    """An index of sound vectors, ready to search. Get it by `index.derive(Soundscape.of)`."""
+class VectorIndex:
+    """An index of sound vectors, ready to search. Get it by `index.derive(VectorIndex.of)`."""
 
     space: Space
     anchors: FloatArray
 
     @staticmethod
-    def of(index: Index) -> "Soundscape":
+    def of(index: Index) -> "VectorIndex":
         space = Space([segment.arrays for segment in index.segments])
-        return Soundscape(space, space.vectors(sample_rows(index, index.live, ANCHORS)))
+        return VectorIndex(space, space.vectors(sample_rows(index, index.live, ANCHORS)))
 
     def rank(self, vector: FloatArray, allowed: BoolArray, count: int) -> list[Hit]:
         rows, scores = self.space.nearest(vector, self.anchors, allowed, count)
@@ -77,13 +77,13 @@ def similar(
     vector, index = unit(vectors.mean(0)) if len(vectors) > 1 else vectors[0], collection.index(INDEX)
 
     def rank(allowed: BoolArray, count: int) -> list[Hit]:
-        return index.derive(Soundscape.of).rank(vector, allowed, count)
+        return index.derive(VectorIndex.of).rank(vector, allowed, count)
 
     matches = collection.search(index, rank, top=top, where=where, skip=own)
     if len(own) != 1 or not matches:
         return matches
     cosines = (
-        index.derive(Soundscape.of).space.vectors(index.rows_of([each.key for each in matches])) @ vector
+        index.derive(VectorIndex.of).space.vectors(index.rows_of([each.key for each in matches])) @ vector
     )
     return [
         replace(match, copy=True)

@@ -7,8 +7,8 @@ from fastapi import FastAPI
 
 from byear.library import Library
 from byear.web import audio_routes, library_routes, playlist_routes, search_routes, survey_routes
+from byear.web.availability import Availability
 from byear.web.bodies import BodyLimits
-from byear.web.census import Census
 from byear.web.errors import explain_errors
 from byear.web.surveys import Surveys
 
@@ -18,8 +18,8 @@ _MOST_SLOW_SEARCHES = 2
 
 def install(app: FastAPI, library: Library) -> None:
     """The routes under /api, what they share, their refusals, and the limits on what they are sent."""
-    app.state.library, app.state.census = library, Census(library)
-    app.state.surveys = Surveys(library, app.state.census)
+    app.state.library, app.state.availability = library, Availability(library)
+    app.state.surveys = Surveys(library, app.state.availability)
     app.state.searches = anyio.Semaphore(min(_MOST_SEARCHES, max(2, os.cpu_count() or 1)))
     app.state.slow_searches = anyio.Semaphore(_MOST_SLOW_SEARCHES)
     for routes in (search_routes, survey_routes, library_routes, playlist_routes, audio_routes):

@@ -14,7 +14,7 @@ from byear.web.bodies import MAX_UPLOAD_BYTES
 from byear.web.parameters import (
     Limit,
     Offset,
-    TheCensus,
+    TheAvailability,
     TheFilters,
     TheLibrary,
     TheSurveys,
@@ -28,7 +28,7 @@ router = Router(tags=["The library"])
 
 
 @router.get("/status")
-def status(library: TheLibrary, census: TheCensus, surveys: TheSurveys) -> schemas.Status:
+def status(library: TheLibrary, availability: TheAvailability, surveys: TheSurveys) -> schemas.Status:
     """How many tracks there are, how many of them are out of reach, and how to add more. Cheap to poll."""
     usual = library.path == user_data_path("byear", appauthor=False)
     command = "byear add ~/Music" + ("" if usual else f" --library {shlex.quote(str(library.path))}")
@@ -38,7 +38,7 @@ def status(library: TheLibrary, census: TheCensus, surveys: TheSurveys) -> schem
         revision,
         command,
         MAX_UPLOAD_BYTES,
-        census.left_out(),
+        availability.left_out(),
         library.adding(),
         surveys.progress.copy(),
     )
@@ -60,14 +60,14 @@ async def filters(surveys: TheSurveys) -> schemas.Choices:
 @router.get("/tracks")
 def tracks(
     library: TheLibrary,
-    census: TheCensus,
+    availability: TheAvailability,
     filters: TheFilters,
     q: Words = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> schemas.Page:
     """The tracks with all the words of `q` in their tags or file name, in order of path and track number."""
-    deleted = census.left_out().deleted_ids
+    deleted = availability.left_out().deleted_ids
     found, total = library.page(q or "", limit=limit, offset=offset, without=deleted, **filters)
     return schemas.Page(found, offset + limit < total, total)
 
@@ -114,10 +114,10 @@ def lyrics(library: TheLibrary, track: TheTrack) -> schemas.Lyrics:
 
 @router.get("/lyrics")
 def search_lyrics(
-    library: TheLibrary, census: TheCensus, filters: TheFilters, q: Words = None, top: Top = 20
+    library: TheLibrary, availability: TheAvailability, filters: TheFilters, q: Words = None, top: Top = 20
 ) -> schemas.LyricMatches:
     """The tracks whose lyrics have the words of `q`, a wrong one or two forgiven."""
-    left_out = replace(census.left_out(), pending={})
+    left_out = replace(availability.left_out(), pending={})
     return schemas.LyricMatches(library.search_lyrics(q or "", top=top, **filters), left_out)
 
 

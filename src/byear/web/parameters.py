@@ -12,7 +12,7 @@ from byear.catalog.scan import is_there
 from byear.filters import Filters
 from byear.library import Library
 from byear.results import Track
-from byear.web.census import Census
+from byear.web.availability import Availability
 from byear.web.schemas import MAX_ID
 from byear.web.surveys import Surveys
 
@@ -27,9 +27,9 @@ async def _library(request: Request) -> Library:
     return library
 
 
-async def _census(request: Request) -> Census:
-    census: Census = request.app.state.census
-    return census
+async def _availability(request: Request) -> Availability:
+    availability: Availability = request.app.state.availability
+    return availability
 
 
 async def _surveys(request: Request) -> Surveys:
@@ -38,7 +38,7 @@ async def _surveys(request: Request) -> Surveys:
 
 
 TheLibrary = Annotated[Library, Depends(_library)]
-TheCensus = Annotated[Census, Depends(_census)]
+TheAvailability = Annotated[Availability, Depends(_availability)]
 TheSurveys = Annotated[Surveys, Depends(_surveys)]
 
 

@@ -14,9 +14,9 @@ from byear.search.hum import Alignment
 from byear.search.queries import reading
 from byear.search.tracklist import csv_table, cue_sheet
 from byear.web import listening, schemas
+from byear.web.availability import Availability
 from byear.web.bodies import MAX_UPLOAD_BYTES
-from byear.web.census import Census
-from byear.web.parameters import Searcher, TheCensus, TheFilters, TheLibrary, TheTrack, Top, Upload
+from byear.web.parameters import Searcher, TheAvailability, TheFilters, TheLibrary, TheTrack, Top, Upload
 from byear.web.routing import Router, attachment
 
 router = Router(tags=["Searching"])
@@ -39,9 +39,9 @@ def _pitch_in(file: BinaryIO) -> Contour:
 
 
 def _matches(
-    census: Census, job: str, search: Callable[[], Sequence[Match]]
+    availability: Availability, job: str, search: Callable[[], Sequence[Match]]
 ) -> Callable[[], schemas.Matches]:
-    return lambda: schemas.Matches(search(), census.left_out(job))
+    return lambda: schemas.Matches(search(), availability.left_out(job))
 
 
 def _ids_in(group: Group) -> set[int]:
@@ -52,7 +52,7 @@ def _ids_in(group: Group) -> set[int]:
 @router.post("/listen", openapi_extra=_AUDIO_BODY)
 async def listen(
     library: TheLibrary,
-    census: TheCensus,
+    availability: TheAvailability,
     file: Upload,
     filters: TheFilters,
     run: Searcher,
@@ -66,7 +66,7 @@ async def listen(
     def work_out() -> schemas.Heard:
         contour = _pitch_in(file) if format == "pv" else None
         expected: listening.Expected = "hum" if contour else expect
-        left_out = census.left_out(*listening.JOBS[expected])
+        left_out = availability.left_out(*listening.JOBS[expected])
         return listening.Listening(library, file, filters, top, left_out, live, contour).answer(expected)
 
     return await run(work_out, slow=expect == "mix")
@@ -75,7 +75,7 @@ async def listen(
 @router.post("/hum", openapi_extra=_AUDIO_BODY)
 async def hum(
     library: TheLibrary,
-    census: TheCensus,
+    availability: TheAvailability,
     file: Upload,
     filters: TheFilters,
     run: Searcher,
@@ -86,7 +86,9 @@ async def hum(
 
     def search() -> schemas.HumMatches:
         contour = _pitch_in(file) if format == "pv" else library.contour(file)
-        return schemas.HumMatches(library.hum(contour, top=top, **filters), census.left_out("hum"), contour)
+        return schemas.HumMatches(
+            library.hum(contour, top=top, **filters), availability.left_out("hum"), contour
+        )
 
     return await run(search)
 
@@ -99,16 +101,21 @@ async def alignment(library: TheLibrary, track: TheTrack, hum: schemas.Hummed, r
 
 @router.post("/identify", openapi_extra=_AUDIO_BODY)
 async def identify(
-    library: TheLibrary, census: TheCensus, file: Upload, filters: TheFilters, run: Searcher, top: Top = 8
+    library: TheLibrary,
+    availability: TheAvailability,
+    file: Upload,
+    filters: TheFilters,
+    run: Searcher,
+    top: Top = 8,
 ) -> schemas.Matches:
     """The recording that a clip comes from, at any speed near its own."""
-    return await run(_matches(census, "identify", lambda: library.identify(file, top=top, **filters)))
+    return await run(_matches(availability, "identify", lambda: library.identify(file, top=top, **filters)))
 
 
 @router.post("/timeline", openapi_extra=_AUDIO_BODY)
 async def timeline(
     library: TheLibrary,
-    census: TheCensus,
+    availability: TheAvailability,
     file: Upload,
     filters: TheFilters,
     run: Searcher,
@@ -127,53 +134,73 @@ async def timeline(
             )
         if form == "csv":
             return attachment(csv_table(found).encode("utf-8-sig", "replace"), "timeline.csv", "text/csv")
-        return schemas.Timeline(found, found.gaps, found.seconds, census.left_out("identify"))
+        return schemas.Timeline(found, found.gaps, found.seconds, availability.left_out("identify"))
 
     return await run(search, slow=True)
 
 
 @router.post("/similar", openapi_extra=_AUDIO_BODY)
 async def similar_to_upload(
-    library: TheLibrary, census: TheCensus, file: Upload, filters: TheFilters, run: Searcher, top: Top = 20
+    library: TheLibrary,
+    availability: TheAvailability,
+    file: Upload,
+    filters: TheFilters,
+    run: Searcher,
+    top: Top = 20,
 ) -> schemas.Matches:
     """The recordings that sound most like a file."""
     return await run(
-        _matches(census, "similar", lambda: library.similar(file, top=top, **filters)), slow=True
+        _matches(availability, "similar", lambda: library.similar(file, top=top, **filters)), slow=True
     )
 
 
 @router.get("/tracks/{track_id}/similar")
 async def similar(
-    library: TheLibrary, census: TheCensus, track: TheTrack, filters: TheFilters, run: Searcher, top: Top = 20
+    library: TheLibrary,
+    availability: TheAvailability,
+    track: TheTrack,
+    filters: TheFilters,
+    run: Searcher,
+    top: Top = 20,
 ) -> schemas.Matches:
     """The recordings that sound most like this one."""
-    return await run(_matches(census, "similar", lambda: library.similar(track, top=top, **filters)))
+    return await run(_matches(availability, "similar", lambda: library.similar(track, top=top, **filters)))
 
 
 @router.post("/versions", openapi_extra=_AUDIO_BODY)
 async def versions_of_upload(
-    library: TheLibrary, census: TheCensus, file: Upload, filters: TheFilters, run: Searcher, top: Top = 8
+    library: TheLibrary,
+    availability: TheAvailability,
+    file: Upload,
+    filters: TheFilters,
+    run: Searcher,
+    top: Top = 8,
 ) -> schemas.Matches:
     """The performances of the song in a file, in any key, tempo and arrangement."""
-    return await run(_matches(census, "versions", lambda: library.versions(file, top=top, **filters)))
+    return await run(_matches(availability, "versions", lambda: library.versions(file, top=top, **filters)))
 
 
 @router.get("/tracks/{track_id}/versions")
 async def versions(
-    library: TheLibrary, census: TheCensus, track: TheTrack, filters: TheFilters, run: Searcher, top: Top = 8
+    library: TheLibrary,
+    availability: TheAvailability,
+    track: TheTrack,
+    filters: TheFilters,
+    run: Searcher,
+    top: Top = 8,
 ) -> schemas.Matches:
     """The other performances of this track's song."""
-    return await run(_matches(census, "versions", lambda: library.versions(track, top=top, **filters)))
+    return await run(_matches(availability, "versions", lambda: library.versions(track, top=top, **filters)))
 
 
 @router.get("/tracks/{track_id}/copies")
 async def copies(
-    library: TheLibrary, census: TheCensus, track: TheTrack, run: Searcher
+    library: TheLibrary, availability: TheAvailability, track: TheTrack, run: Searcher
 ) -> schemas.Duplicates:
     """The groups of /api/duplicates that this track is in."""
 
     def search() -> schemas.Duplicates:
         groups = [group for group in library.duplicates(track.path) if track.id in _ids_in(group)]
-        return schemas.Duplicates(groups, census.left_out("identify"))
+        return schemas.Duplicates(groups, availability.left_out("identify"))
 
     return await run(search)

@@ -10,7 +10,7 @@ from byear.media.path_list import path_list
 from byear.search.duplicates import Group
 from byear.search.map import MAX_POINTS
 from byear.web import schemas
-from byear.web.parameters import TheCensus, TheFilters, TheLibrary, TheSurveys
+from byear.web.parameters import TheAvailability, TheFilters, TheLibrary, TheSurveys
 from byear.web.routing import Router, attachment
 
 router = Router(tags=["The whole library"])
@@ -23,14 +23,14 @@ _Known = Annotated[
 
 @router.get("/duplicates")
 async def duplicates(
-    surveys: TheSurveys, census: TheCensus, filters: TheFilters, known: _Known = None
+    surveys: TheSurveys, availability: TheAvailability, filters: TheFilters, known: _Known = None
 ) -> schemas.Duplicates:
     """The recordings that the library has more than once, whatever their format, volume and tags."""
     question = ("duplicates", *filters.values())
     if known:
         earlier = (surveys.latest(question) or [])[:known]
         return await run_in_threadpool(
-            lambda: schemas.Duplicates([*filter(_stands, earlier)], census.left_out("identify"))
+            lambda: schemas.Duplicates([*filter(_stands, earlier)], availability.left_out("identify"))
         )
     found = await surveys.answer(
         question, lambda library: library.duplicates(**filters), "identify", long=True
@@ -46,24 +46,30 @@ def _stands(group: Group) -> bool:
 @router.get("/duplicates/spare", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def spare(
     surveys: TheSurveys,
-    census: TheCensus,
+    availability: TheAvailability,
     filters: TheFilters,
     null: Annotated[bool, Query(description="End each path with a NUL, not a line break.")] = False,
 ) -> Response:
     """The paths of the files that hold nothing which a better file doesn't."""
-    paths = [path for group in (await duplicates(surveys, census, filters)).groups for path in group.spare]
+    paths = [
+        path for group in (await duplicates(surveys, availability, filters)).groups for path in group.spare
+    ]
     return attachment(path_list(paths, null=null), "spare.txt", "text/plain")
 
 
 @router.get("/versions")
 async def songs(
-    library: TheLibrary, surveys: TheSurveys, census: TheCensus, filters: TheFilters, known: _Known = None
+    library: TheLibrary,
+    surveys: TheSurveys,
+    availability: TheAvailability,
+    filters: TheFilters,
+    known: _Known = None,
 ) -> schemas.Songs:
     """The songs that the library has in more than one version."""
     if known:
         return await run_in_threadpool(
             lambda: schemas.Songs(
-                library.songs(compare=False, **filters)[:known], census.left_out("versions")
+                library.songs(compare=False, **filters)[:known], availability.left_out("versions")
             )
         )
     question = ("versions", *filters.values())

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from byear.library import Library
 from byear.results import LeftOut, Progress
-from byear.web.census import Census
+from byear.web.availability import Availability
 
 Answer = TypeVar("Answer")
 Question = tuple[Any, ...]
@@ -26,8 +26,8 @@ _MOST_SHORT_AT_ONCE = 4
 class Surveys:
     """Each is worked out once, however many ask for it, and goes on if they leave."""
 
-    def __init__(self, library: Library, census: Census) -> None:
-        self._library, self._census = library, census
+    def __init__(self, library: Library, availability: Availability) -> None:
+        self._library, self._availability = library, availability
         self._answers: dict[tuple[Hashable, ...], Future[Any]] = {}  # only the event loop touches it
         self._long = threading.Semaphore(_MOST_LONG_AT_ONCE)
         self._short = threading.Semaphore(_MOST_SHORT_AT_ONCE)
@@ -48,7 +48,7 @@ class Surveys:
         """
         while True:
             revision, left_out = await run_in_threadpool(
-                lambda: (self._library.revision(), self._census.left_out(*jobs, fresh=long))
+                lambda: (self._library.revision(), self._availability.left_out(*jobs, fresh=long))
             )
             key = (question, revision, left_out.away_folders, left_out.deleted_ids, left_out.changed)
             outdated = [each for old, each in self._answers.items() if old[0] == question and not each.done()]

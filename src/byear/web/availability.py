@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 0.3
 """How long a request waits for that look, when what is known of the library is outdated."""
 
 
-class Census:
+class Availability:
     """It takes a look at every file, which in a large library goes on in the background."""
 
     def __init__(self, library: Library) -> None:

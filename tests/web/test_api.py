@@ -5,6 +5,7 @@ import re
 import threading
 import wave
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -18,6 +19,7 @@ from web.sounds import encode
 
 from byear import Library
 from byear.demo.arrange import melody
+from byear.demo.files import write_version
 from byear.demo.queries import simulated_hum
 from byear.demo.tunes import TUNES
 from byear.filters import Filters
@@ -180,6 +182,17 @@ def test_known_duplicates_are_the_last_found_less_any_with_a_file_that_has_gone(
         assert client.get("/api/duplicates?known=5").json()["groups"] == [group]
         Path(group["tracks"][0]["path"]).unlink()
         assert client.get("/api/duplicates?known=5").json()["groups"] == []
+
+
+def test_known_songs_are_those_that_a_comparison_has_kept(own):
+    write_version(own.folder)
+    own.library.add(workers=1)
+    with httpx.Client(base_url=own.link, timeout=120, trust_env=False) as client:
+        known = partial(client.get, "/api/versions?known=5")
+        before, revision = known().json()["songs"], own.library.revision()
+        songs = client.get("/api/versions").json()["songs"]
+        assert len(before) < len(songs)
+        assert (known().json()["songs"], own.library.revision()) == (songs, revision)
 
 
 def test_similar_tracks_are_those_in_the_same_style(client, ids):

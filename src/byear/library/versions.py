@@ -25,8 +25,11 @@ class Versions(Opened):
         where = Where.of(**filters)
         return versions(self._filled("versions"), query, sample_rate=sample_rate, top=top, where=where)
 
-    def songs(self, **filters: Unpack[Filters]) -> "list[Song]":
-        """The songs that are here in more than one performance. Only the first call compares them all."""
+    def songs(self, *, compare: bool = True, **filters: Unpack[Filters]) -> "list[Song]":
+        """The songs that are here in more than one performance. Only the first call compares them all.
+
+        Without `compare`, it gives at once those that have been found so far, by any process.
+        """
         from byear.search.versions import songs
 
-        return songs(self._filled("versions"), where=Where.of(**filters))
+        return songs(self._filled("versions"), where=Where.of(**filters), compare=compare)

@@ -2,9 +2,9 @@
 
     python benchmarks/web_views.py WORK [--size N] [--versions LIBRARY]
 
-The tracks have tags, lyrics and sound vectors. The views of versions need harmony, and are timed in a library
-that versions_scale.py made, whose comparison is begun and not waited for. The CPU column is the server's and
-the browser's, and holds on a busy machine too.
+The tracks have tags, lyrics and sound vectors. The views of versions need harmony, and are timed in a copy of
+a library that versions_scale.py made, whose comparison is begun and not waited for. The CPU column is the
+server's and the browser's, and holds on a busy machine too.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import shutil
 import statistics
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -23,6 +23,8 @@ from playwright.sync_api import Page, sync_playwright
 from web_load import serving
 
 from byear import Library, Track
+from byear.collection import Collection
+from byear.melody.analysis import EMBEDDINGS
 
 LONG_PLAYLIST = 10_000
 APPEARS = "(selector) => document.querySelector(selector)"
@@ -124,6 +126,9 @@ def rows(work: Path, size: int) -> Iterator[Row]:
 
 
 def version_rows(path: Path) -> Iterator[Row]:
+    with closing(Collection(path)) as collection, collection.database.write():
+        for key in collection.sounds.lacking(EMBEDDINGS):  # or the server would begin by preparing `hum`
+            collection.sounds.put_features(EMBEDDINGS, key, b"")
     with Library(path) as library:
         (first, second), _ = library.page(limit=2)
     with _visiting(path) as visit:

@@ -6,15 +6,17 @@ A synthetic track is four minutes spliced from the stored features of three real
 one key. Produced songs are the hardest company, so one of the three is a cover. The tracks that are cut from
 a query's own song are left out of its search, since they are versions of it.
 
-Aligning every track in every key and tempo would take minutes a query. It is done for the answers and for the
-first few rivals. The other rivals could only gain by it, so an exhaustive search can't pass that figure.
+Aligning every track in every key and tempo would take hours a query. It is done for the answers, and their
+rivals come from a search with three times the effort. Rivals could only gain by more, so an exhaustive search
+can't pass that figure. Times are medians of CPU time, once loaded.
 """
 
 import argparse
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -25,21 +27,22 @@ import numpy as np
 import versions as accuracy
 
 from byear import Match
-from byear.arrays import Array
+from byear.arrays import Array, BoolArray
 from byear.collection import Collection
 from byear.features import Analysis
+from byear.filters import Where
 from byear.harmony.analysis import HARMONY
-from byear.harmony.candidates import TEMPI
+from byear.harmony.candidates import TEMPI, effort_among
 from byear.harmony.chroma import FRAME_SECONDS, Chroma
-from byear.harmony.scoring import compare
+from byear.harmony.scoring import compare, least_to_group
 from byear.harmony.sequence import Performance
 from byear.melody.analysis import MELODY, pack
 from byear.melody.tune import FRAME_SECONDS as MELODY_SECONDS
 from byear.melody.tune import line
-from byear.search.versions.performances import of_query, stored
+from byear.search.versions.performances import INDEX, of_query, ranker, stored
 
 FRAMES, PIECE_FRAMES = 800, 50
-RIVALS = 3
+RIVALS = 200
 MOMENTS = round(FRAME_SECONDS / MELODY_SECONDS)
 
 
@@ -97,43 +100,88 @@ def _fill(path: Path, real: Path, queries: Sequence[accuracy.Query], size: int) 
     (path / "filled").touch()
 
 
+def _allowed(collection: Collection, query: accuracy.Query) -> BoolArray:
+    where = Where(exclude=[query.own, _cut_from(collection.path, query)])
+    return collection.allowed(collection.index(INDEX), where)
+
+
+def _ranked(collection: Collection, query: accuracy.Query, scores: dict[int, float]) -> float:
+    """The average precision of these scores of sounds."""
+    paths = {track.key: track.path for track in collection.tracks.with_keys(scores)}
+    return accuracy.average_precision(query, [paths[key] for key in sorted(scores, key=lambda k: -scores[k])])
+
+
 def _best_possible(collection: Collection, query: accuracy.Query, found: Sequence[Match]) -> float:
-    scores = {match.path: match.score for match in found}
-    if unsure := query.answers - {match.path for match in found if match.convincing}:
-        section = of_query(collection, query.file, None)[0].section(0)
-        for path in unsure | {match.path for match in found[:RIVALS] if not match.convincing}:
-            performance = stored(collection, collection.tracks.at(path)[0].key)
-            assert performance
-            against = partial(compare, section, performance.section(0))
-            agreements = [against(semitones=key, tempo=tempo) for key in range(12) for tempo in TEMPI]
-            scores[path] = max([scores.get(path, 0), *(each.score for each in agreements if each)])
-    return accuracy.average_precision(query, sorted(scores, key=lambda path: -scores[path]))
+    scores = {match.key: match.score for match in found}
+    if (ours := _ranked(collection, query, scores)) == 1:
+        return 1
+    performance, index = of_query(collection, query.file, None)[0], collection.index(INDEX)
+
+    def align_every_way(keys: Iterable[int]) -> None:
+        for key in keys:
+            track = stored(collection, key)
+            assert track
+            against = partial(compare, performance.section(0), track.section(0))
+            agreements = [
+                against(semitones=semitones, tempo=tempo) for semitones in range(12) for tempo in TEMPI
+            ]
+            scores[key] = max([scores.get(key, 0), *(each.score for each in agreements if each)])
+
+    align_every_way(collection.tracks.at(path)[0].key for path in query.answers)
+    if _ranked(collection, query, scores) > ours:
+        allowed = _allowed(collection, query)
+        usual = effort_among(int(allowed.sum()), 0)
+        wide = replace(usual, scans=3 * usual.scans, rescans=3 * usual.rescans, kept=RIVALS)
+        for row, agreement, _ in ranker(collection, index).rank(performance, allowed, wide):
+            key = int(index.keys[row])
+            scores[key] = max(scores.get(key, 0), agreement.score)
+    return _ranked(collection, query, scores)
+
+
+def _search_rows(
+    collection: Collection, name: str, queries: Sequence[accuracy.Query], goal_seconds: float
+) -> Iterator[common.Row]:
+    times, found = [], {}
+    for query in queries:
+        began = time.process_time()
+        found[query] = accuracy.search(collection, query, exclude=[_cut_from(collection.path, query)])
+        times.append(time.process_time() - began)
+    ours = fmean(accuracy.average_precision(q, [each.path for each in found[q]]) for q in found)
+    lost = fmean(_best_possible(collection, query, found[query]) for query in found) - ours
+    false = fmean(bool(found[q][0].convincing) and found[q][0].path not in q.answers for q in found)
+    seconds = median(times)
+    yield common.Row(f"{name}: CPU time", f"{1000 * seconds:.0f} ms", "200 ms; 1 s", seconds <= goal_seconds)
+    yield common.Row(f"{name}: MAP", f"{ours:.3f}")
+    yield common.Row(f"{name}: lost to the index, at most", f"{lost:.3f}", "0.05", lost <= 0.05)
+    yield common.Row(f"{name}: false", f"{false:.2f}", "0.02", false <= 0.02)
+
+
+def _grouping_rows(collection: Collection, queries: Sequence[accuracy.Query]) -> Iterator[common.Row]:
+    """Each cover as the last track to be grouped, which takes the longest."""
+    index, times, right, wrong = collection.index(INDEX), [], 0, 0
+    for query in queries:
+        own, *answers = index.rows_of(
+            [collection.tracks.at(path)[0].key for path in (query.own, *query.answers)]
+        )
+        allowed, began = _allowed(collection, query), time.process_time()
+        found = list(ranker(collection, index).sure_versions(own, allowed))
+        times.append(time.process_time() - began)
+        linked = {row for row, agreement in found if agreement.evidence > least_to_group(len(allowed))}
+        right, wrong = right + len(linked & {*answers}), wrong + len(linked - {*answers})
+    yield common.Row("Grouping: CPU time for one more track", f"{1000 * fmean(times):.0f} ms")
+    yield common.Row("Grouping: true pairs joined", f"{right / sum(len(q.answers) for q in queries):.2f}")
+    yield common.Row("Grouping: wrong links", str(wrong))
 
 
 def rows(sets: Path, work: Path, size: int) -> Iterator[common.Row]:
     queries, path = accuracy.read_queries(sets / "versions"), work / f"versions-{size}"
     _fill(path, accuracy.filled(sets, work), queries, size)
-    goal = 0.2 if size <= 1000 else 1.0
+    whole, goal = [query for query in queries if not query.is_clip], 0.2 if size <= 1000 else 1.0
     with closing(Collection(path)) as collection:
         accuracy.search(collection, queries[0])
-        for name, is_clip in (("Whole", False), ("30 s", True)):
-            times, found = [], {}
-            for query in (each for each in queries if each.is_clip == is_clip):
-                began = time.process_time()
-                found[query] = accuracy.search(collection, query, exclude=[_cut_from(path, query)])
-                times.append(time.process_time() - began)
-            ours = fmean(accuracy.average_precision(q, [each.path for each in found[q]]) for q in found)
-            best = fmean(_best_possible(collection, query, found[query]) for query in found)
-            false = fmean(bool(found[q][0].convincing) and found[q][0].path not in q.answers for q in found)
-            seconds = median(times)
-            yield common.Row(
-                f"{name}: CPU time, once loaded", f"{1000 * seconds:.0f} ms", "200 ms; 1 s", seconds <= goal
-            )
-            yield common.Row(f"{name}: MAP", f"{ours:.2f}")
-            yield common.Row(
-                f"{name}: lost to the index, at most", f"{best - ours:.2f}", "0.05", best - ours <= 0.05
-            )
-            yield common.Row(f"{name}: false", f"{false:.2f}", "0.02", false <= 0.02)
+        yield from _search_rows(collection, "Whole", whole, goal)
+        yield from _search_rows(collection, "30 s", [query for query in queries if query.is_clip], goal)
+        yield from _grouping_rows(collection, whole)
 
 
 if __name__ == "__main__":

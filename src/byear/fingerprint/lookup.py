@@ -26,6 +26,7 @@ _PITCHES = np.exp(np.arange(np.log(1 - MAX_CHANGE), np.log(1 + MAX_CHANGE) + 0.0
 _CHANGED_RANKS = 10  # with 8, one in 240 changed clips was lost; 12 found no more
 _GAP_SLACK = 0.6  # frames by which rounding changes the gap between two peaks
 _HOUGH_VOTES = 6000  # from one table; the densest are enough, since a true line has dozens
+_SAMPLE_STEP = 128  # so few of the votes show about how dense the densest are
 # Several numbers are sorted as one. From the top: a change, a tick of the table's axis, a tick of the clip.
 _AXIS_BITS, _TICK_BITS = 32, 10
 _PITCH_BITS = 6
@@ -166,7 +167,7 @@ def _changed_hashes(clip: Clip) -> tuple[IntArray, IntArray]:
 
 def _vote_changed(hashes: IntArray, labels: IntArray, middle: int, table: Table) -> _Crowds:
     frames, votes = _look_up(table, hashes, labels, _MAX_CHANGED_POSTINGS)
-    votes += frames.astype(np.int64) << _TICK_BITS + 1
+    votes += np.left_shift(frames, _TICK_BITS + 1, dtype=np.int64)
     votes.sort()
     votes = _densest(votes, int(2 * MAX_CHANGE * middle) << _TICK_BITS)
     pitches, ticks = np.divmod(votes >> _TICK_BITS, 1 << _AXIS_BITS)
@@ -178,8 +179,15 @@ def _vote_changed(hashes: IntArray, labels: IntArray, middle: int, table: Table)
 
 def _densest(votes: IntArray, width: int) -> IntArray:
     """Those of the ascending `votes` that have most others within `width`, about `_HOUGH_VOTES` in all."""
+
+    def begin_runs(size: int, step: int) -> BoolArray:
+        """Whether every `step`th vote is the first of `size` that are within `width`."""
+        return np.asarray(votes[size - 1 :: step] - votes[: 1 - size : step] <= width)
+
     size = 3
-    firsts = np.flatnonzero(votes[size - 1 :] - votes[: 1 - size] <= width)
+    while np.count_nonzero(begin_runs(size, _SAMPLE_STEP)) * _SAMPLE_STEP > 4 * _HOUGH_VOTES:
+        size += 1 + size // 8
+    firsts = np.flatnonzero(begin_runs(size, 1))
     while len(firsts) > _HOUGH_VOTES:
         size += 1 + size // 8
         firsts = firsts[firsts + size <= len(votes)]

@@ -23,12 +23,12 @@ _PASSAGE_FRAMES = 150
 """The least that has a signature of its own, beside the whole query's."""
 _FIXED_COST_FRAMES = 200
 """Reading a code takes as long as so many frames of the query do."""
-_CLIP_POWER = 0.3
+_CLIP_POWER = 0.5
 """A shorter query is quicker to align, and its scans are less sure, so more tracks are kept for it."""
 
 # In bits of a signature, of which 45 are one standard deviation. Chosen by the ranks of the covers.
 _TEMPO_PENALTIES = np.rint(100 * np.log2(_ROUGH_TEMPI) ** 2).astype(np.int16)
-_FIT_SCALE = 350
+_FIT_SCALE = 600
 """A scan counts e times as much for each so many bits that the signatures share."""
 
 
@@ -54,6 +54,8 @@ class Effort:
     """The best of those, at all tempi."""
     kept: int
     """Tracks."""
+    wanted: int = 0
+    """The fewest tracks to keep."""
 
 
 def effort_among(tracks: int, wanted: int) -> Effort:
@@ -61,15 +63,16 @@ def effort_among(tracks: int, wanted: int) -> Effort:
     scale = max(tracks / 1000, 1)
     return Effort(
         passages=4,
-        scans=round(1500 * scale**0.55),
-        rescans=round(80 * scale**0.45),
-        kept=max(round(24 * scale**0.15), wanted),
+        scans=round(1200 * scale**0.62),
+        rescans=round(60 * scale**0.5),
+        kept=round(20 * scale**0.18),
+        wanted=wanted,
     )
 
 
 def effort_for_sure_versions(tracks: int) -> Effort:
     """A convincing version stands out at once, so only the signatures' time grows with the library."""
-    return Effort(passages=0, scans=min(tracks + 20, 300), rescans=min(tracks + 3, 24), kept=24)
+    return Effort(passages=0, scans=min(tracks + 20, 250), rescans=min(tracks + 3, 24), kept=24)
 
 
 def candidates(query: Section, sketches: Sketches, allowed: BoolArray, effort: Effort) -> list[Candidate]:
@@ -95,6 +98,7 @@ def candidates(query: Section, sketches: Sketches, allowed: BoolArray, effort: E
     order = np.argsort(-scores.max(axis=1) * priors, kind="stable")
     tracks, numbers = sketches.tracks[sections[places]], sketches.numbers[sections[places]]
     order = order[np.sort(np.unique(tracks[order], return_index=True)[1])]
+    kept = round(effort.kept * max(_TYPICAL_FRAMES / len(query), 1) ** _CLIP_POWER)
     return [
         Candidate(
             int(tracks[pair]),
@@ -103,7 +107,7 @@ def candidates(query: Section, sketches: Sketches, allowed: BoolArray, effort: E
             float(TEMPI[scores[pair].argmax()]),
             float(scores[pair].max()),
         )
-        for pair in order[: round(effort.kept * max(_TYPICAL_FRAMES / len(query), 1) ** _CLIP_POWER)]
+        for pair in order[: max(kept, effort.wanted)]
     ]
 
 

@@ -18,9 +18,9 @@ MIN_SECONDS = 8
 _REFINED = 3
 _TEMPO_STEP = 2 ** (1 / 8)
 """The best few are aligned again at the tempi halfway to the sketch's next ones."""
-_LEAST_SURE_SKETCH = 18.0
-"""Among 500 tracks, about one unrelated one scores more in the sketch, as nearly every sure version does."""
-_MOST_MISSES = 3
+_LEAST_SURE_SKETCH = 35.0
+"""Nearly every convincing version scores more in the sketch, and one unrelated track in 1,000 does."""
+_MOST_MISSES = 2
 """After so many candidates that don't convince, the worse ones aren't aligned."""
 _MOST_OF_A_SONG = 0.6
 

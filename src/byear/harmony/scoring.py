@@ -78,6 +78,11 @@ def least_convincing(comparisons: float) -> float:
     return _CONVINCING + _CHANCE_SCALE * float(np.log(max(comparisons / 1000, 1)))
 
 
+def least_to_group(tracks: int) -> float:
+    """One wrong link joins two songs, so a link must stand out as the best of a tenth of all pairs would."""
+    return least_convincing(tracks**2 / 2 / 10)
+
+
 def tempo_prior(tempo: float) -> float:
     """Versions are more often near the same tempo."""
     return float(np.exp(-0.3 * np.log2(tempo) ** 2))

@@ -103,7 +103,9 @@ def _vectors(columns: FloatArray) -> FloatArray:
 
 def pooled(vectors: FloatArray) -> FloatArray:
     """What the index reads: the bass joins the treble, and each frame is summed with the next."""
-    columns = np.hstack([vectors[:, TREBLE] + vectors[:, BASS], vectors[:, MELODY], vectors[:, BASS.stop :]])
+    columns = np.hstack(
+        [vectors[:, TREBLE] + vectors[:, BASS], *(vectors[:, part] for part in (MELODY, CONTOUR, VOICE))]
+    )
     return np.asarray(columns[:-1] + columns[1:])
 
 

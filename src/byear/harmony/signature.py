@@ -17,7 +17,8 @@ _LAG_EDGES = np.array([0, 1, 3, 6, 11])
 """In frames. The lags from one edge up to the next are summed, which forgives a third of the tempo."""
 _EMPHASIS = 0.5
 """Each value is multiplied by this power of its size, so that clear notes count for more."""
-_WHITENING = 0.25
+_WHITENING, _FEWEST_TO_WHITEN = 0.25, 300
+"""The power of the covariance to divide by, and the frames that it takes to know that well enough."""
 
 
 def signature(pooled: FloatArray) -> Array:
@@ -34,6 +35,8 @@ def variants(pooled: FloatArray, tempi: FloatArray) -> Array:
 def _whitened(pooled: FloatArray) -> FloatArray:
     columns = pooled * np.abs(pooled) ** _EMPHASIS
     columns -= columns.mean(axis=0)
+    if len(columns) < _FEWEST_TO_WHITEN:
+        return np.asarray(columns)
     return np.asarray(columns @ whitening(columns.T @ columns, _WHITENING))
 
 

@@ -16,13 +16,13 @@ from byear.harmony.signature import BITS, signature
 CODE_FRAMES = 2
 """With codes twice as long, the sketches alone had a MAP of 0.75 for 30 s clips, against 0.84."""
 GROUP_BITS = (6, 6, 6, 6, 8)
-"""The two halves of the harmony's pitch classes, those of the melody's, and the cepstra."""
+"""The two halves of the harmony's pitch classes, those of the melody's, and its contour with six cepstra."""
 
 _CODE_BITS = sum(GROUP_BITS)
 _UNIT = 14
 """One standard deviation of a similarity, in the integers of a table. No sum of five rows then passes 127."""
-_THRESHOLD, _WARP_PENALTY = 1.0, 0.7
-"""As in `alignment`, and chosen in the same way."""
+_THRESHOLD, _WARP_PENALTY = 0.7, 1.25
+"""As in `alignment`, but chosen by the ranks of the faint covers among 3,000 tracks."""
 _LANES = 64
 """A row is padded to whole vector registers."""
 

@@ -73,6 +73,6 @@ def _both(harmony: bytes, melody: bytes) -> bytes:
     return len(harmony).to_bytes(_SIZE_BYTES) + harmony + melody
 
 
-INDEX = IndexSpec("harmony", 3, (HARMONY, MELODY), _build)
+INDEX = IndexSpec("harmony", 4, (HARMONY, MELODY), _build)
 _BOTH = Analysis("performance", 1, derived=FromAnalyses((HARMONY, MELODY), _both))
 """Never stored. It has a query decoded once for both, as a stream must be."""

@@ -16,7 +16,7 @@ import numpy as np
 from byear.arrays import Array, BoolArray, IntArray
 from byear.collection import Collection, Index
 from byear.filters import Where
-from byear.harmony.scoring import least_convincing
+from byear.harmony.scoring import least_to_group
 from byear.ingest.workers import cores
 from byear.results import Track
 from byear.search.duplicates import same_recording
@@ -25,8 +25,6 @@ from byear.search.versions.performances import INDEX, ranker
 _MODEL = f"versions {INDEX.version}"
 _LINK = np.dtype([("ends", "<i8", 2), ("evidence", "<f4"), ("copy", "?")])
 _BATCH = 250
-_PAIRS_DIVISOR = 10
-"""One wrong link joins two songs, so a link must stand out as the best of a tenth of all pairs would."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ def songs(collection: Collection, *, where: Where, compare: bool = True) -> list
     names, wanted = index.derive(_names), _wanted(collection, index, where)
     known = _Links.load(collection, names[index.live])
     links = _complete(collection, index, known, wanted) if compare else known.links
-    least = least_convincing(int(wanted.sum()) ** 2 / 2 / _PAIRS_DIVISOR)
+    least = least_to_group(int(wanted.sum()))
     links = links[
         np.isin(links["ends"], names[wanted]).all(axis=1) & (links["copy"] | (links["evidence"] > least))
     ]

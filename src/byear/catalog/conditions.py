@@ -34,7 +34,9 @@ def selecting(where: Where, words: str = "", *, few: bool = False) -> Condition:
             return f"EXISTS (SELECT 1 FROM {table} WHERE {column} = tracks.{own} AND {sql})", values
         return f"tracks.{own} IN (SELECT {column} FROM {table} WHERE {sql})", values
 
-    conditions = [related("id", "track", "attributes", each) for each in _of_attributes(where)]
+    # For one track, SQLite would rather go through a whole range of terms than through that track's rows.
+    attributes = "attributes INDEXED BY sqlite_autoindex_attributes_1" if few else "attributes"
+    conditions = [related("id", "track", attributes, each) for each in _of_attributes(where)]
     if where.under:
         conditions.append(related("file", "id", "files", at_or_under(*spellings(where.under))))
     if where.exclude:
@@ -47,7 +49,7 @@ def selecting(where: Where, words: str = "", *, few: bool = False) -> Condition:
             ("tracks.id NOT IN (SELECT value FROM json_each(?))", [json.dumps([*where.without])])
         )
     if _UUID.fullmatch(words.strip()):
-        sql, values = related("id", "track", "attributes", (f"{_IDS} AND term = ?", [fold(words)]))
+        sql, values = related("id", "track", attributes, (f"{_IDS} AND term = ?", [fold(words)]))
         conditions.append((f"({sql} OR instr(words, ?))", [*values, fold(words)]))
     else:
         conditions += [("instr(words, ?)", [word]) for word in fold(words).split()]

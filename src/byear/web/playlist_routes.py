@@ -14,6 +14,8 @@ from byear.web.routing import Router, attachment
 
 router = Router(tags=["Playlists"])
 
+_LONG = 1000
+"""A playlist of more tracks or minutes takes seconds, and mustn't hold up the searches."""
 _M3U = "audio/x-mpegurl"
 _XSPF = "application/xspf+xml"
 
@@ -33,7 +35,8 @@ async def playlist(
             minutes=recipe.minutes,
             mix=recipe.mix,
             **filters,
-        )
+        ),
+        slow=max(recipe.tracks or 0, recipe.minutes or 0, len(recipe.seeds)) > _LONG,
     )
     return schemas.Playlist(chosen)
 
@@ -41,7 +44,8 @@ async def playlist(
 @router.post("/playlist/mix")
 async def mix(library: TheLibrary, ids: schemas.TrackIds, run: Searcher) -> schemas.Playlist:
     """The same tracks, the first still first, in an order in which tempo and key flow."""
-    return schemas.Playlist(await run(lambda: library.mix(find_tracks(library, ids.tracks))))
+    ordered = await run(lambda: library.mix(find_tracks(library, ids.tracks)), slow=len(ids.tracks) > _LONG)
+    return schemas.Playlist(ordered)
 
 
 @router.post("/playlist.m3u8", response_class=Response, responses={200: {"content": {_M3U: {}}}})

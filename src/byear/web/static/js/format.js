@@ -18,7 +18,7 @@ export function clock(seconds) {
 export const count = (n, noun, plural = `${noun}s`) => `${n.toLocaleString("en")} ${n === 1 ? noun : plural}`;
 
 /** @param {number} seconds */
-export function duration(seconds) {
+function duration(seconds) {
   const minutes = Math.round(seconds / 60);
   if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
   return minutes ? `${minutes} min` : `${Math.round(seconds)} s`;

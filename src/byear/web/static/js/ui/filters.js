@@ -36,7 +36,7 @@ export function useFilters(values, onChange) {
 }
 
 /** @param {{values: Record<string, string>, onChange: (changes: Query) => void}} props */
-export function Filters({ values, onChange }) {
+function Filters({ values, onChange }) {
   const data = useChoices();
 
   /** @param {string} label @param {Children} control */

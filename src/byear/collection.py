@@ -80,10 +80,6 @@ class Collection:
         """A sound's stored features: None if it hasn't been analysed, empty if it has none."""
         return self.sounds.features(analysis, key)
 
-    def save_features(self, analysis: Analysis, key: int, data: bytes) -> None:
-        """Keeps what a search has computed of a sound for as long as a track has that sound."""
-        self.sounds.put_features(analysis, key, data)
-
     def require(self, analysis: Analysis) -> None:
         """Analyses the tracks that lack `analysis`, with an estimate and progress, committing as it goes."""
         with self._completing:

@@ -84,17 +84,15 @@ class Tracks:
             if not (is_folder(path.rpartition(os.sep.encode())[0] + os.sep.encode()) and is_there(path))
         ]
 
-    def outlines(self, where: Where = EVERYWHERE) -> list[Outline]:
+    def outlines(self, where: Where = EVERYWHERE) -> Iterator[Outline]:
         sql, values = selecting(where)
         rows = self._database.read(
             "SELECT tracks.id, path, tracks.key, seconds, codec = 'midi', size, modified "
             f"FROM {_WITH_FILES} JOIN sounds ON sounds.key = tracks.key WHERE {sql}",
             values,
         )
-        return [
-            Outline(track_id, os.fsdecode(path), key, seconds, is_midi, Stamp(size, modified))
-            for track_id, path, key, seconds, is_midi, size, modified in rows
-        ]
+        for track_id, path, key, seconds, is_midi, size, modified in rows:
+            yield Outline(track_id, os.fsdecode(path), key, seconds, is_midi, Stamp(size, modified))
 
     def count(self, where: Where = EVERYWHERE, words: str = "") -> int:
         sql, values = selecting(where, words)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -114,7 +114,7 @@ class Keeping(Opened):
     def pending(self, job: str) -> int:
         """How many tracks a job, such as "hum", leaves out until the next `add` has analysed them."""
         lacking = self._lacking(job)
-        outlines = self._outlines() if lacking else []
+        outlines = self._outlines() if lacking else ()
         return len({track.key for track in outlines if track.key in lacking and is_there(track.path)})
 
     def away(self) -> list[Path]:
@@ -123,20 +123,22 @@ class Keeping(Opened):
 
     def left_out(self, jobs: str | Sequence[str] = ()) -> LeftOut:
         """What these jobs, or else all, can't reach. It looks at every track's file."""
-        away, within_reach = self.away(), self._outlines()
-        present, changed = [], 0
-        for track in within_reach:
-            with suppress(OSError):
+        away, keys, deleted, changed = self.away(), list[int](), set[int](), 0
+        for track in self._outlines():
+            try:
                 changed += Stamp.of(os.stat(track.path)) != track.stamp  # noqa: PTH116
-                present.append(track)
-        keys = {track.key for track in present}
+                keys.append(track.key)
+            except OSError:
+                deleted.add(track.id)
         return LeftOut(
             away_folders=tuple(away),
-            away=self._collection.tracks.count() - len(within_reach),
-            deleted=len(within_reach) - len(present),
-            deleted_ids=frozenset({track.id for track in within_reach} - {track.id for track in present}),
+            away=self._collection.tracks.count() - len(keys) - len(deleted),
+            deleted=len(deleted),
+            deleted_ids=frozenset(deleted),
             changed=changed,
-            pending={job: len(self._lacking(job) & keys) for job in several(jobs) or registry.jobs()},
+            pending={
+                job: len(self._lacking(job).intersection(keys)) for job in several(jobs) or registry.jobs()
+            },
         )
 
     def status(self) -> Status:
@@ -159,7 +161,7 @@ class Keeping(Opened):
             size=collection.size(),
         )
 
-    def _outlines(self) -> list[Outline]:
+    def _outlines(self) -> Iterator[Outline]:
         return self._collection.tracks.outlines(Where(exclude=self.away()))
 
     def _lacking(self, job: str) -> set[int]:

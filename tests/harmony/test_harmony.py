@@ -12,8 +12,20 @@ from byear.harmony.alignment import align
 from byear.harmony.candidates import Effort, candidates
 from byear.harmony.chroma import FRAME_SECONDS, Chroma
 from byear.harmony.extraction import SAMPLE_RATE, STFT, ChromaExtractor, from_notes
-from byear.harmony.scoring import compare
-from byear.harmony.sequence import COLUMNS, Melody, Performance
+from byear.harmony.scoring import compare, least_convincing
+from byear.harmony.sequence import (
+    BASS,
+    COLUMNS,
+    CONTOUR,
+    MELODY,
+    TREBLE,
+    VOICE,
+    Melody,
+    Performance,
+    Section,
+    pooled,
+)
+from byear.harmony.signature import BITS, signature, variants
 from byear.harmony.trend import trend
 
 
@@ -85,6 +97,29 @@ def test_silence_agrees_with_nothing():
         Chroma(nothing, nothing, nothing[:, :8], 0.0), Melody(np.zeros(0), *np.zeros((2, 3, 0)))
     )
     assert compare(silent.section(0), random_performance(0).section(0), semitones=0, tempo=1) is None
+
+
+@pytest.mark.parametrize(("contour", "voice", "convincing"), [(0.2, 0.1, False), (0.6, 0.3, True)])
+def test_chords_and_the_notes_that_go_with_them_convince_only_with_the_contour_and_words(
+    contour, voice, convincing
+):
+    ours, other = np.random.default_rng(0).normal(size=(2, 40, COLUMNS)).astype(np.float32)
+    shared = np.empty(COLUMNS, np.float32)
+    for part, cosine in ((TREBLE, 0.5), (BASS, 0.6), (MELODY, 0.5), (CONTOUR, contour), (VOICE, voice)):
+        shared[part] = cosine
+    theirs = shared * ours + np.sqrt(1 - shared**2) * other
+    agreement = compare(Section(0, ours), Section(0, theirs), semitones=0, tempo=1)
+    assert (agreement.evidence > least_convincing(1)) == convincing
+
+
+def test_signatures_fit_by_the_bits_that_they_share_and_only_in_the_right_key():
+    performances = [random_performance(seed, 600) for seed in range(3)]
+    stored = np.array([signature(pooled(each.section(0).vectors)) for each in performances])
+    clip = pooled(random_performance(1, 600, -4).section(0).vectors[200:350])
+    (keys,) = variants(clip, np.ones(1))
+    fits = sketch.Sketches([sketch.build(performances)]).fits(keys[:, None], np.arange(3))
+    assert (fits == BITS // 2 - np.bitwise_count(stored[:, None] ^ keys).sum(axis=2, dtype=int)).all()
+    assert fits[1, 4] > 2 * np.sort(fits, axis=None)[-2]
 
 
 @pytest.mark.parametrize(("frames", "semitones"), [(100, 0), (100, 5), (700, 11)])

@@ -73,9 +73,12 @@ def songs(collection: Collection, *, where: Where, compare: bool = True) -> list
         np.isin(links["ends"], names[wanted]).all(axis=1) & (links["copy"] | (links["evidence"] > least))
     ]
 
-    linked = wanted & np.isin(names, links["ends"])
-    keys = dict(zip(names[linked].tolist(), index.keys[linked].tolist(), strict=True))
     song, recording = _components(links["ends"]), _components(links["ends"][links["copy"]])
+    # Most links join only copies, whose files needn't be fetched.
+    covered = {song[name] for name in links["ends"][~links["copy"], 0].tolist()}
+    song = {name: number for name, number in song.items() if number in covered}
+    linked = wanted & np.isin(names, list(song))
+    keys = dict(zip(names[linked].tolist(), index.keys[linked].tolist(), strict=True))
     files = collection.tracks_of((keys[name] for name in song), where)
     rows = [
         (song[name], recording.get(name, name), each) for name in song for each in files.get(keys[name], ())

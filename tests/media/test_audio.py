@@ -81,7 +81,7 @@ def test_damage_in_the_middle_and_a_cut_off_end_lose_only_themselves(tmp_path, n
     assert likeness(samples[-3 * RATE :], chirps(0, 20)) > 0.3  # 3 s of 20 can reach 0.39
 
 
-@pytest.mark.parametrize("name", ["a.mp3", "a.flac", "a.opus", "a.m4a", "a.mka"])
+@pytest.mark.parametrize("name", ["a.mp3", "a.flac", "a.opus", "a.m4a", "a.mka", "a.wma", "a.adts"])
 @pytest.mark.parametrize("noise", [False, True])
 def test_damage_doesnt_move_what_comes_after_it(tmp_path, name, noise):
     options = {"container": "matroska", "codec": "flac"} if name == "a.mka" else {}

@@ -10,7 +10,8 @@ import soxr
 
 from byear.arrays import Array, FloatArray
 from byear.errors import QueryError, UnreadableError
-from byear.media.container import links, packets_and_losses
+from byear.media.container import links
+from byear.media.decoding import frames_and_losses
 from byear.media.file_part import Source
 
 _BLOCK_SAMPLES = 1 << 17  # hides Python's overhead; twice as many leave the cache, and decode a tenth slower
@@ -114,17 +115,9 @@ def _large_frames(source: Source) -> Iterator[av.AudioFrame]:
     """The codec's small frames, gathered inside FFmpeg: handling each in Python would triple the cost."""
     fifo = av.AudioFifo()
     for container, stream in links(source):
-        decode, tick, missing_seconds = stream.codec_context.decode, float(stream.time_base or 0), 0.0
-        frames, duration = list[av.AudioFrame](), 0
-        for packet, lost_seconds in packets_and_losses(container, stream):
-            if lost_seconds:  # of which a damaged packet, whose length wasn't known, may have given some
-                saved = 0 if duration else sum(frame.samples / frame.sample_rate for frame in frames)
-                missing_seconds += max(lost_seconds - saved, 0)
-            duration = packet.duration or 0
-            try:
-                frames = decode(packet)
-            except av.FFmpegError:
-                frames, missing_seconds = [], missing_seconds + duration * tick
+        missing_seconds = 0.0
+        for lost_seconds, frames in frames_and_losses(container, stream):
+            missing_seconds += lost_seconds
             for frame in frames:
                 if missing_seconds:
                     yield from _drain(fifo)

@@ -38,7 +38,7 @@ _BARE_FORMAT = "mp3"
 """Its frames carry no times, so a loss is told from its size and the bit rate."""
 _LARGEST_FRAME_BYTES = 2048  # MP3's are up to 1,441 bytes, and MP2's 1,729
 _SHORTEST_LOSS_SECONDS = 0.05  # over the rounding of Vorbis's and Matroska's times
-_LONGEST_LOSS_SECONDS = 600.0  # a longer jump is a restarted clock
+LONGEST_LOSS_SECONDS = 600.0  # a longer jump is a restarted clock
 
 
 def as_key(digest: xxhash.xxh3_64) -> int:
@@ -119,7 +119,7 @@ def packets_and_losses(container: InputContainer, stream: av.AudioStream) -> Ite
             expected = packet.pts + packet.duration if packet.duration else None
         elif is_bare and packet.size > _LARGEST_FRAME_BYTES and bit_rate and not _has_tag(bytes(packet)):
             lost = 8 * packet.size / bit_rate - (packet.duration or 0) * tick  # the damage, and then a frame
-        yield packet, lost if lost and _SHORTEST_LOSS_SECONDS < lost < _LONGEST_LOSS_SECONDS else 0
+        yield packet, lost if lost and _SHORTEST_LOSS_SECONDS < lost < LONGEST_LOSS_SECONDS else 0
 
 
 def _has_tag(data: bytes) -> bool:

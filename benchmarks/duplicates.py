@@ -14,12 +14,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from common import Row, print_rows
-from duplicates_set import COPIES, DAMAGED, EDITS, IMPOSTORS, build
+from duplicates_set import COPIES, DAMAGED, EDITS, IMPOSTORS, TRANSCODES, build
 
 from byear import Library, Track
 
-SEED, SOURCES = 4, 60  # the thresholds were chosen on seeds 0, 1 and 3
-_WHOLE = {*COPIES, *IMPOSTORS, "midi"}
+SEED, SOURCES = 6, 60  # the rules and thresholds were chosen on seeds 0 to 5
+_WHOLE = {*COPIES, *IMPOSTORS, *TRANSCODES, "midi"}
 
 
 def rows(sets: Path, data: Path, work: Path, seed: int = SEED, sources: int = SOURCES) -> Iterator[Row]:

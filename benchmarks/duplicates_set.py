@@ -2,13 +2,15 @@
 
 Each source (a soundtrack, a song, a labelled clip, a karaoke mix) has an original, in FLAC or as a good MP3.
 From it are made, at random: plain copies, copies that look better than they are, damaged copies, excerpts
-and edits. Names are random and tags are the same, but where a kind is about them.
+and edits. Some have a mix with a shaker, and some originals are poor files, with transcodes that look better.
+Names are random and tags are the same, but where a kind is about them.
 """
 
 import csv
 import random
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +53,17 @@ IMPOSTORS = {
     "untagged wav": Recipe(".wav", encoding=("-map_metadata", "-1")),
     "download": Recipe(""),
 }
+POOR_ORIGINALS = [
+    Recipe(".mp3", encoding=(*MP3, "128k")),
+    *(COPIES[kind] for kind in ("aac 96k", "opus 48k", "vorbis q2")),
+]
+TRANSCODES = {
+    "320k from a poor original": MP3_320,
+    "flac from a poor original": Recipe(".flac", "aresample=44100:osf=s16:dither_method=triangular", S16),
+}
+SHAKER = (
+    "aevalsrc='0.06*(2*random(0)-1)*exp(-60*mod(t,0.25))':s=44100[s];[0][s]amix=duration=first:normalize=0"
+)
 FINE = "asetnsamples=128"  # so that a filter is switched on and off to the millisecond
 DAMAGED = {
     "cut short": FLAC,
@@ -86,7 +99,7 @@ class Builder:
         self.truth[path.name] = {"source": source, "kind": kind}
         return path
 
-    def original(self, source: str, inputs: list[object], graph: str, kind: str = "original") -> Path:
+    def original(self, source: str, inputs: Sequence[object], graph: str, kind: str = "original") -> Path:
         recipe = self.chance.choice([FLAC, FLAC, Recipe(".mp3", encoding=(*MP3, "256k"))])
         silence = f"adelay={self.chance.randrange(2000)}:all=1,apad=pad_dur={self.chance.uniform(0, 3):.2f}"
         tags = ("-map_metadata", -1, "-metadata", "title=Title", "-metadata", "artist=Artist")
@@ -124,6 +137,24 @@ class Builder:
                 path.unlink()
             elif kind == "cut short" or kind.startswith("garbled"):
                 path.write_bytes(self.spoil(kind, bytearray(path.read_bytes())))
+
+    def transcode(self, source: str, clip: Path) -> None:
+        recipe = self.chance.choice(POOR_ORIGINALS)
+        original = self.name(source, "original", recipe.suffix)
+        ffmpeg(
+            "-i",
+            clip,
+            "-map_metadata",
+            -1,
+            "-map_metadata:s",
+            -1,
+            "-ar",
+            48000 if recipe.suffix == ".opus" else 44100,
+            *recipe.encoding,
+            original,
+        )
+        for kind, each in TRANSCODES.items():
+            ffmpeg("-i", original, "-af", each.change, *each.encoding, self.name(source, kind, each.suffix))
 
     def spoil(self, kind: str, data: bytearray) -> bytearray:
         if kind == "cut short":
@@ -207,4 +238,9 @@ def build(sets: Path, data: Path, folder: Path, seed: int, sources: int) -> dict
         for name in chance.sample(performances, 3):
             voice = ["-t", SECONDS, "-i", data / f"karaoke/{name}.voice.opus"]
             builder.original(f"loop {number} {name}", ["-i", original, *voice], loop, "shared loop")
+    for source in chance.sample(sorted(originals), sources // 10):
+        path = builder.name(f"{source} shaker", "shaker", FLAC.suffix)
+        ffmpeg("-i", originals[source], "-filter_complex", SHAKER, *FLAC.encoding, path)
+    for name in chance.sample(sorted(set(by_artist.values()) - set(originals)), sources // 5):
+        builder.transcode(name, data / "labelled" / name)
     return builder.truth

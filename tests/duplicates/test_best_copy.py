@@ -9,6 +9,8 @@ import pytest
 import soxr
 from duplicate_files import CD, decoded, groups, lowpassed, music, names, write
 
+from byear.quality.framing import frames_of
+
 CASES = {}
 
 
@@ -44,25 +46,38 @@ def through(path, song):
     return samples
 
 
-@case("made from a poorer file", "made from a lossy file")
+@case("less noise", "lossless, but has noise")
 def lossless_made_from_a_lost_mp3(folder, song):
     song = lowpassed(song, 10_000)
     write(folder / "keep.flac", song)
     write(folder / "other.flac", through(folder / "lost.mp3", song), title="Tagged")
 
 
-@case("made from a poorer file", "made from a lossy file")
-def lossless_made_from_a_lost_aac_file(folder, song):
-    song = lowpassed(song, 10_000)
-    fine_aac(folder / "keep.m4a", song)
-    write(folder / "other.flac", through(folder / "lost.m4a", np.pad(song, ((0, 0), (300, 0)))))
-
-
-@case("can't tell which sounds better; lossless, though made from a lossy file", "lossy")
+@case("can't tell which sounds better", "sounds as good")
 def lossy_made_from_a_lossless_file_with_a_lossy_past(folder, song):
     song = through(folder / "lost.m4a", lowpassed(song, 10_000))
     write(folder / "keep.flac", song)
     fine_aac(folder / "other.m4a", song)
+
+
+@case("the source of the other", "made from the best one")
+def far_higher_rate_made_from_a_poor_mp3(folder, song):
+    fine_aac(folder / "other.m4a", decoded(write(folder / "keep.mp3", song)))
+
+
+@case("the source of the other", "made from the best one")
+def dithered_lossless_made_from_the_lossy_one(folder, song):
+    song = decoded(write(folder / "keep.mp3", song))
+    write(folder / "other.flac", song + np.random.default_rng(0).normal(0, 1e-4, song.shape), title="Tagged")
+
+
+@case("less noise", "lossless, but has noise")
+def lossless_made_from_a_lost_opus_file(folder, song):
+    song = lowpassed(song, 19_000)
+    fine_aac(folder / "keep.m4a", song)
+    lost = write(folder / "lost.opus", soxr.resample(song.T, CD, 48_000).T, rate=48_000)
+    write(folder / "other.flac", decoded(lost), rate=48_000, title="Tagged", artist="Too")
+    lost.unlink()
 
 
 @case("real stereo", "mono")
@@ -120,10 +135,10 @@ def downloaded_again(folder, song):
     shutil.copy(write(folder / "album/keep with a long name.mp3", song), folder / "other (1).mp3")
 
 
-@case("can't tell which sounds better; better tags", "fewer tags")
+@case("less noise", "more codec noise")
 def transcoded_to_a_less_efficient_codec(folder, song):
-    keep = write(folder / "keep.m4a", lowpassed(song, 10_000), title="Song")
-    write(folder / "other.mp3", decoded(keep))
+    keep = write(folder / "keep.m4a", lowpassed(song, 10_000))
+    write(folder / "other.mp3", decoded(keep), title="Tagged")
 
 
 @case("undamaged", "dropouts")
@@ -169,12 +184,30 @@ def test_the_copy_with_more_of_the_sound_leads_for_a_true_reason(found, name):
     assert group.spare == (group.tracks[1].path,)
 
 
+def test_a_codecs_frames_show_in_its_own_samples_and_not_in_their_source(tmp_path):
+    song = np.random.default_rng(0).normal(0, 0.05, (2, 4 * CD)).astype(np.float32)
+    coded, source = frames_of(through(tmp_path / "lost.mp3", song), song)
+    assert coded.is_own and not source.is_coded
+
+
 def test_noise_that_hides_a_lossy_past_is_no_merit(tmp_path):
     song = through(tmp_path / "lost.mp3", music(0))
     write(tmp_path / "music/keep.flac", song)
     write(tmp_path / "music/eight bits.flac", np.rint(song * 128) / 128, title="Tagged")
     (group,) = groups(tmp_path)
-    assert "poorer file" not in group.reason
+    assert names(group.tracks)[0] == "keep.flac"
+
+
+def test_a_garbled_mp3_that_decodes_without_an_error_doesnt_lead_a_noisy_copy(tmp_path):
+    song = music(0)
+    write(tmp_path / "music/clipped.flac", (song * 3 / np.abs(song).max()).clip(-1, 1))
+    data = bytearray(write(tmp_path / "music/garbled.mp3", song).read_bytes())
+    with av.open(tmp_path / "music/garbled.mp3") as container:
+        at = [packet.pos for packet in container.demux()][150] + 60  # past the frame's headers
+    data[at : at + 200] = random.Random(0).randbytes(200)
+    (tmp_path / "music/garbled.mp3").write_bytes(data)
+    (group,) = groups(tmp_path)
+    assert names(group.tracks)[0] == "clipped.flac"
 
 
 def test_a_damaged_file_with_more_treble_neither_leads_nor_is_spare(tmp_path):

@@ -3,7 +3,7 @@
 import av
 import numpy as np
 import pytest
-from duplicate_files import CD, groups, lowpassed, names
+from duplicate_files import CD, groups, lowpassed, music, names, write
 from sounds import RATE, chirps, encode, midi_file, played
 
 WORD = slice(6 * RATE, round(6.3 * RATE))
@@ -73,6 +73,16 @@ def test_a_shaker_that_is_softer_than_the_hiss_sets_a_mix_apart(tmp_path):
     song = lowpassed(chirps(0, 12), 2200 * CD / RATE) + hiss
     encode(tmp_path / "music/plain.flac", song)
     encode(tmp_path / "music/shaken.flac", song + noise * np.exp(-60 * (TIME % 0.25)))
+    assert [group.spare for group in groups(tmp_path)] == [()]
+
+
+def test_a_mix_with_a_shaker_makes_no_poor_copy_of_its_backing_spare(tmp_path):
+    song = music(0, 12)
+    strokes = np.exp(-60 * (np.arange(song.shape[1]) / CD % 0.25))
+    write(tmp_path / "music/backing.mp3", song)
+    write(
+        tmp_path / "music/mix.flac", song + np.random.default_rng(1).normal(0, 0.01, len(strokes)) * strokes
+    )
     assert [group.spare for group in groups(tmp_path)] == [()]
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byear.arrays import FloatArray, IntArray
+from byear.arrays import BoolArray, FloatArray, IntArray
 from byear.fingerprint.record import BLOCK_FRAMES, FIRST_PEAK_WORD
 from byear.kernels import kernel
 
@@ -20,14 +20,18 @@ _PROBE_RANKS, _SEARCH_RANKS = 4, 6  # a copy's peaks change rank a little; 7 fou
 _TRIPLE_FRAMES = 24
 _TRIPLES_A_PEAK = 4  # on average, at most: music has about two
 _SCRAMBLER = 0x61C8864680B583EB
-_MAX_SHARERS = (
-    16  # of one triple; this keeps tracks that share a loop from costing the square of their number
-)
+_MAX_SHARERS = 16  # of one triple; so tracks that share a loop don't cost the square of their number
 _MIN_VOTES, _MIN_SHARE = 3, 0.04  # of its probes; a copy at the worst offset keeps about a tenth
 # Chance hardly ever lays two openings together, so there fewer will do, as one channel of wide stereo needs.
 _MIN_OPENING_VOTES = 2
+# A copy's votes come from all over it, and a sampled passage's don't. They must span so much of the shorter
+# one for each pair of them, up to a quarter. Chance denies that to 1 in 200 copies with 6 votes.
+_SPREAD_A_PAIR, _SPREAD = 1 / 40, 1 / 4
 _MAX_OFFSETS = 6
+# A vote is a row, an offset, the probe's number, and how many share its triple. An entry of the table is a
+# hash, and then the probe's place among all.
 _FRAME_BITS = 23  # twice the frames of the longest recording fit
+_PROBE_BITS, _SHARER_BITS, _PLACE_BITS = 8, 5, 31
 _BUCKET_BITS = 7  # a bucket of the sorted probes spans so many bits of the filter
 
 
@@ -57,49 +61,63 @@ class ProbeTable:
 
     def __init__(self, hashes: IntArray, frames: IntArray, *, only: Sequence[IntArray] | None = None) -> None:
         kept = frames != NO_FRAME
+        self._frames, self._spans = _plain(frames), frames.max(axis=1) - frames[:, 0]
         self._needed = np.maximum(_MIN_VOTES, _MIN_SHARE * kept.sum(axis=1))
         if only is not None:
             wanted = np.zeros(1 << 22, bool)
             for words in only:
                 wanted[_triples(_plain(words), _SEARCH_RANKS)[0] >> 10] = True
             kept &= wanted[hashes >> 10]
-        packed = hashes[kept].astype(np.uint64) << 32 | np.flatnonzero(kept).astype(np.uint64)
-        packed.sort()
-        self._hashes, places = (packed >> 32).astype(np.uint32), packed.astype(np.uint32)
-        self._votes = ((places // PROBES).astype(np.int64) << _FRAME_BITS) - frames.ravel()[places]
-        self._votes += 1 << _FRAME_BITS - 1
+        self._entries = hashes[kept].astype(np.int64) << _PLACE_BITS | np.flatnonzero(kept)
+        self._entries.sort()
         # A filter of about 16 bits a probe spares most lookups their search.
-        self._shift = int(np.clip(28 - len(packed).bit_length(), 3, 22))
+        self._shift = int(np.clip(28 - len(self._entries).bit_length(), 3, 22))
+        bits = self._entries >> _PLACE_BITS + self._shift
         present = np.zeros(1 << 32 - self._shift, bool)
-        present[self._hashes >> self._shift] = True
+        present[bits] = True
         self._filter = np.packbits(present, bitorder="little")
-        counts = np.bincount(
-            self._hashes >> self._shift + _BUCKET_BITS, minlength=len(present) >> _BUCKET_BITS
-        )
-        self._buckets = np.append(0, np.cumsum(counts))
+        counts = np.bincount(bits >> _BUCKET_BITS, minlength=len(present) >> _BUCKET_BITS)
+        self._buckets = np.append(0, np.cumsum(counts)).astype(np.int32)
 
     def within(self, words: IntArray, *, own_row: int = -1, most: int) -> list[Candidate]:
-        """The `most` likeliest rows, but for its own, that share a passage with this fingerprint."""
+        """The `most` likeliest rows, but for its own, that share much of their length, or of this one's."""
         hashes, frames = _triples(_plain(words), _SEARCH_RANKS)
-        table = self._filter, self._shift, self._buckets, self._hashes, self._votes
-        votes, weights = _look_up(hashes, frames, own_row, *table)
-        return _tally(votes, weights, self._needed, most) if len(votes) >= _MIN_OPENING_VOTES else []
+        table = self._filter, self._shift, self._buckets, self._entries, self._frames
+        votes = _look_up(hashes, frames, own_row, *table)
+        votes.sort()
+        # Votes within a frame of each other count together. Nearly all are alone, and go at once.
+        places, is_joined = votes >> _PROBE_BITS + _SHARER_BITS, np.zeros(len(votes) + 1, bool)
+        is_joined[1:-1] = places[1:] - places[:-1] <= 1
+        is_joined = is_joined[1:] | is_joined[:-1]
+        votes, places = votes[is_joined], places[is_joined]
+        rows, offsets = places >> _FRAME_BITS, places % (1 << _FRAME_BITS) - (1 << _FRAME_BITS - 1)
+        firsts, ends = np.arange(len(votes)), places.searchsorted(places + 1, "right")
+        enough = ends - firsts >= np.where(np.abs(offsets) <= 1, _MIN_OPENING_VOTES, self._needed[rows])
+        if enough.any():
+            counted = np.maximum.accumulate(ends * enough) > firsts
+            enough[counted] &= self._is_spread(votes[counted], rows[counted], frames[-1] - frames[0])
+        if not enough.any():
+            return []
+        firsts = np.flatnonzero(enough & (np.diff(places, prepend=-1) > 0))
+        totals = np.append(0, np.cumsum(1 / (votes % (1 << _SHARER_BITS))))
+        middles = (firsts + ends[firsts]) // 2
+        return _likeliest(totals[ends[firsts]] - totals[firsts], rows[middles], offsets[middles], most)
+
+    def _is_spread(self, votes: IntArray, rows: IntArray, whole_frames: int) -> BoolArray:
+        """For each vote, whether those of its row span enough."""
+        frames = self._frames[rows, (votes >> _SHARER_BITS) % (1 << _PROBE_BITS)]
+        is_first = np.ones(len(rows), bool)
+        is_first[1:] = rows[1:] != rows[:-1]
+        (firsts,) = is_first.nonzero()
+        spans = np.maximum.reduceat(frames, firsts) - np.minimum.reduceat(frames, firsts)
+        counts = rows.searchsorted(rows[firsts], "right") - firsts
+        shorter = np.minimum(self._spans[rows[firsts]], whole_frames)
+        shares = np.minimum(_SPREAD_A_PAIR * counts * (counts - 1) / 2, _SPREAD)
+        return np.asarray(spans >= shorter * shares).repeat(counts)
 
 
-def _tally(votes: IntArray, weights: FloatArray, needed: FloatArray, most: int) -> list[Candidate]:
-    """A vote is a row above an offset. Those within a frame of each other count together."""
-    order = votes.argsort()
-    votes = votes[order]
-    firsts, ends = np.arange(len(votes)), votes.searchsorted(votes + 1, "right")
-    at_opening = np.abs(votes % (1 << _FRAME_BITS) - (1 << _FRAME_BITS - 1)) <= 1
-    enough = ends - firsts >= np.where(at_opening, _MIN_OPENING_VOTES, needed[votes >> _FRAME_BITS])
-    if not enough.any():
-        return []
-    firsts = np.flatnonzero(enough & (np.diff(votes, prepend=-1) > 0))
-    totals = np.append(0, np.cumsum(weights[order]))
-    support = totals[ends[firsts]] - totals[firsts]
-    rows, offsets = np.divmod(votes[(firsts + ends[firsts]) // 2], 1 << _FRAME_BITS)
-    offsets -= 1 << _FRAME_BITS - 1
+def _likeliest(support: FloatArray, rows: IntArray, offsets: IntArray, most: int) -> list[Candidate]:
+    """Of crowds of votes, each with its weight, row and offset."""
     found: dict[int, Candidate] = {}
     # Among the rounds of a loop, the one that lays the two openings together is the likeliest.
     for crowd in np.lexsort((np.abs(offsets), -support.round(2)))[: 4 * most * _MAX_OFFSETS].tolist():
@@ -168,29 +186,45 @@ def _look_up(
     present: IntArray,
     shift: int,
     buckets: IntArray,
-    hashes: IntArray,
-    probes: IntArray,
-) -> tuple[IntArray, FloatArray]:
-    """The votes of the probes that have one of these hashes, and their weights."""
+    entries: IntArray,
+    probe_frames: IntArray,
+) -> IntArray:
+    """The votes of the probes that have one of these hashes.
+
+    Each loop reads from one large array, and hardly branches, so that its cache misses overlap.
+    """
     hopeful, count = np.empty(len(wanted) + 1, np.int64), 0
-    for triple in range(len(wanted)):  # apart from the rest, so that its cache misses overlap
+    for triple in range(len(wanted)):
         bit = np.int64(wanted[triple]) >> shift
         hopeful[count] = triple
         count += present[bit >> 3] >> (bit & 7) & 1
-    firsts, ends = np.empty((2, count), np.int64)
+    firsts, lengths = np.empty((2, count), np.int64)
     for place in range(count):
         bucket = np.int64(wanted[hopeful[place]]) >> shift + _BUCKET_BITS
-        firsts[place], ends[place] = buckets[bucket], buckets[bucket + 1]
+        firsts[place], lengths[place] = buckets[bucket], buckets[bucket + 1] - buckets[bucket]
+    searching, left = np.arange(count), count
+    while left:  # a step of every binary search in turn
+        searched, left = left, 0
+        for place in searching[:searched]:
+            half = lengths[place] >> 1
+            is_later = entries[firsts[place] + half] >> _PLACE_BITS < wanted[hopeful[place]]
+            firsts[place] += is_later * (half + 1)
+            lengths[place] = half - is_later * (1 - (lengths[place] & 1))
+            searching[left] = place
+            left += lengths[place] > 0
 
-    votes, weights, total = np.empty(count * _MAX_SHARERS, np.int64), np.empty(count * _MAX_SHARERS), 0
+    votes, places = np.empty((2, count * _MAX_SHARERS), np.int64)
+    total = 0
     for place in range(count):
-        triple, first, end = hopeful[place], firsts[place], ends[place]
-        while first < end:
-            middle = (first + end) // 2
-            first, end = (middle + 1, end) if hashes[middle] < wanted[triple] else (first, middle)
-        while end < min(ends[place], first + _MAX_SHARERS) and hashes[end] == wanted[triple]:
+        triple, first, end = hopeful[place], firsts[place], firsts[place]
+        while end < min(len(entries), first + _MAX_SHARERS) and entries[end] >> _PLACE_BITS == wanted[triple]:
             end += 1
-        for probe in range(first, end):
-            votes[total], weights[total] = probes[probe] + frames[triple], 1 / (end - first)
-            total += probes[probe] >> _FRAME_BITS != own_row
-    return votes[:total], weights[:total]
+        for entry in entries[first:end]:
+            places[total] = entry & (1 << _PLACE_BITS) - 1
+            votes[total] = np.int64(frames[triple]) << _PROBE_BITS + _SHARER_BITS | end - first
+            total += places[total] // PROBES != own_row
+    for vote in range(total):
+        row, probe = divmod(places[vote], PROBES)
+        start = (row << _FRAME_BITS) + (1 << _FRAME_BITS - 1) - probe_frames[row, probe]
+        votes[vote] += (start << _PROBE_BITS | probe) << _SHARER_BITS
+    return votes[:total]

@@ -1,7 +1,7 @@
 """All that a file holds, for telling copies apart: every stream, every channel, and where decoding fails."""
 
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +36,8 @@ class Block(NamedTuple):
     sample_rate: int
     errors: list[float]
     """The seconds, from the start of what was asked for, at which data was damaged."""
+    doubts: list[float]
+    """Those at which an MP3's frame decodes, but its codes don't fill the bits that it gives them."""
     incomplete: bool
     """Whether this is the end of a lossless file whose header promises more."""
 
@@ -82,6 +84,10 @@ def read_blocks(path: Path, *, start: float = 0, seconds: float | None = None) -
         lossless = context.codec.lossless and not context.codec.lossy
         if lossless:  # old MP3 encoders wrote wrong checksums, but a lossless codec's can be trusted
             context.options = {"err_detect": "crccheck+explode"}
+        # FFmpeg says nothing of such a frame, but on request it mutes it.
+        strict = av.CodecContext.create(context.name, "r") if context.codec.canonical_name == "mp3" else None
+        if strict:
+            strict.options = {"err_detect": "buffer+bitstream"}
         tick, origin = float(stream.time_base or 0), stream.start_time or 0
         if start:
             container.seek(origin + int(max(start - 1, 0) / tick), stream=stream)
@@ -89,6 +95,8 @@ def read_blocks(path: Path, *, start: float = 0, seconds: float | None = None) -
         for packet in packets(container, stream):
             try:
                 frames = context.decode(packet)
+                if strict and _last_samples(frames) != _last_samples(strict.decode(packet)):
+                    gatherer.note_doubt()
             except av.FFmpegError:
                 gatherer.note_error()
                 continue
@@ -113,12 +121,22 @@ def read_blocks(path: Path, *, start: float = 0, seconds: float | None = None) -
         )
 
 
+def _last_samples(frames: Sequence[Any]) -> list[bytes]:
+    """The end of each channel, where a muted granule shows, whichever of its frame's two it is."""
+    return [
+        bytes(memoryview(plane)[4 * frame.samples - 8 : 4 * frame.samples])
+        for frame in frames
+        for plane in frame.planes
+    ]
+
+
 class _Gatherer:
     """Gathers a codec's small frames into blocks of floats, inside FFmpeg."""
 
     def __init__(self) -> None:
         self._fifo, self._to_float = av.AudioFifo(), av.AudioResampler("fltp")
         self._errors: list[float] = []
+        self._doubts: list[float] = []
         self._odd_frames, self.seconds = 0, 0.0
 
     @property
@@ -127,6 +145,9 @@ class _Gatherer:
 
     def note_error(self) -> None:
         self._errors.append(self.seconds)
+
+    def note_doubt(self) -> None:
+        self._doubts.append(self.seconds)
 
     def write(self, frame: av.AudioFrame, *, skip: int) -> None:
         if skip >= frame.samples:
@@ -145,7 +166,7 @@ class _Gatherer:
         self.seconds += (frame.samples - max(skip, 0)) / frame.sample_rate
 
     def read(self) -> Block:
-        errors, self._errors = self._errors, []
+        errors, doubts, self._errors, self._doubts = self._errors, self._doubts, [], []
         channels = np.empty((self._fifo.layout.nb_channels, 0), np.float32)
         if gathered := self._fifo.read():
             gathered.pts = None
@@ -154,4 +175,4 @@ class _Gatherer:
             channels = np.stack([np.frombuffer(plane, np.float32, frame.samples) for plane in planes])
             if not np.abs(channels).max() < _MAX_AMPLITUDE:
                 channels[~(np.abs(channels) < _MAX_AMPLITUDE)] = 0
-        return Block(channels, self._fifo.sample_rate, errors, False)
+        return Block(channels, self._fifo.sample_rate, errors, doubts, False)

@@ -25,6 +25,9 @@ class Run(NamedTuple):
     last: int
     lag: int
 
+    def of(self, ours: FloatArray, theirs: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return ours[self.first : self.last], theirs[self.first + self.lag : self.last + self.lag]
+
 
 def align(ours: FloatArray, theirs: FloatArray, hints: Sequence[int]) -> list[Run]:
     """The runs in which two waveforms overlap, in order. `hints` are rough lags, the likeliest first."""

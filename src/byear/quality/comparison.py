@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise
+from math import sqrt
 from statistics import median
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from byear.arrays import FloatArray
 from byear.dsp import Stft
 from byear.quality.alignment import Run, align
+from byear.quality.direction import added_noise
 from byear.quality.findings import CUT, GAP, OTHER, SAMPLE_RATE, Change, Comparison
 from byear.quality.residual import HOP, WINDOW, Residual, null_test
 
@@ -24,6 +26,7 @@ _GAP_BLOCK, _GAP_DB = SAMPLE_RATE // 250, 20
 # How far a piece's gain may stray from the others': 1 dB if it is within 20 dB of loud, and 6 within 45.
 _MAX_STRAY_DB = {20: 1, 45: 6}
 _TELLING_DB = 10  # a piece with so much less energy than another says little about the whole
+_PASSAGES = 3  # so many pieces tell which side is the noisier
 
 
 def compare(
@@ -46,7 +49,7 @@ def compare(
     sides = _Side(ours, first.first, last.last), _Side(theirs, first.first + first.lag, last.last + last.lag)
     changes, residuals = [_cut(before, after) for before, after in pairwise(runs)], []
     for piece in pieces:
-        pair = ours[piece.first : piece.last], theirs[piece.first + piece.lag : piece.last + piece.lag]
+        pair = piece.of(ours, theirs)
         residuals.append(
             null_test(*pair, loud=sides[1].loud, top_hz=top_hz, clipped=clipped, lossless=lossless)
         )
@@ -56,7 +59,10 @@ def compare(
         [(sides[0].level_db(a, b), sides[1].level_db(a + lag, b + lag)) for a, b, lag in pieces]
     )
     energies_db = levels_db.min(axis=1) + 10 * np.log10([piece.last - piece.first for piece in pieces])
-    telling = list(compress(residuals, energies_db >= energies_db.max() - _TELLING_DB))
+    is_telling = energies_db >= energies_db.max() - _TELLING_DB
+    telling, passages = list(compress(residuals, is_telling)), list(compress(pieces, is_telling))
+    passages = passages[:: -(-len(passages) // _PASSAGES)]
+    noises = [added_noise(*each.of(ours, theirs), top_hz=top_hz) for each in passages]
     gain_db = median(each.gain_db for each in telling)
     for piece, residual, level_db in zip(pieces, residuals, levels_db.max(axis=1), strict=True):
         stray_db = residual.gain_db - gain_db
@@ -75,7 +81,7 @@ def compare(
         tilt_db=median(each.tilt_db for each in telling),
         residual_db=median(each.power_db for each in telling),
         relative_db=median(each.relative_db for each in telling),
-        filling=median(each.filling for each in telling),
+        added_noise=sum(noises) / sqrt(len(noises)),
     )
 
 

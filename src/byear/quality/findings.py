@@ -6,7 +6,6 @@ from typing import NamedTuple
 SAMPLE_RATE = 16_000
 BAND_HZ = 250
 GAP, CUT, OTHER = "gap", "cut", "other"
-NO_FRAMES, SHARED_FRAMES, OWN_FRAMES = "none", "shared", "own"
 
 
 class Measures(NamedTuple):
@@ -26,6 +25,8 @@ class Measures(NamedTuple):
     """The share of samples that stay at the peak."""
     errors: list[float]
     """The seconds at which its data is damaged."""
+    doubts: list[float]
+    """The seconds at which it decodes, but breaks its format's rules: damage, or an encoder's quirk."""
     incomplete: bool
     """Whether its header promises more than it has."""
 
@@ -41,6 +42,18 @@ class Change(NamedTuple):
     """The one that is silent or skips; or else the one that changes more abruptly."""
     seconds: float
     """How long the gap or the cut is."""
+
+
+class Frames(NamedTuple):
+    """The traces of a lossy codec's frames in one recording of a pair. See `framing`."""
+
+    is_coded: bool = False
+    is_own: bool = False
+    """Whether the other lacks its plainest trace, and has none nearly as plain."""
+    depth: float = 0
+    """Of the plainest that reaches above the two's difference, in nepers; or 0."""
+    kept: float = 0
+    """The depth of that very trace in the other."""
 
 
 class Comparison(NamedTuple):
@@ -60,10 +73,10 @@ class Comparison(NamedTuple):
     tilt_db: float
     residual_db: float
     relative_db: float
-    filling: float
-    """These five are those of a typical piece: see `residual.Residual`."""
-    frames: Sequence[str] = (NO_FRAMES, NO_FRAMES)
-    """For each lossless side, whether it shows a lossy codec's frames: its own, or perhaps shared."""
+    """These four are those of a typical piece: see `residual.Residual`."""
+    added_noise: float
+    """Over 0 if theirs is the noisier: see `direction`."""
+    frames: Sequence[Frames] = (Frames(), Frames())
 
     def second_of(self, side: int, second: float) -> float:
         """A second of ours as that side has it."""

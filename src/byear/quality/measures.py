@@ -14,6 +14,7 @@ _SAMPLE_STRIDE = 7
 _AUDIBLE_DB = 25  # under the loud frames
 _FULL_SCALE = 0.999
 _MAX_BITS = 24  # all that float32 holds
+_MAX_DOUBTS = 12  # more are an encoder's habit; a garbled place gives up to three
 _TINY = 1e-20
 
 
@@ -54,7 +55,7 @@ class Meter:
         self._bands.append(sums / np.diff(self._band_starts))
         self._full_scale += (np.abs(frames).max(axis=(0, 2)) >= _FULL_SCALE).tolist()
 
-    def finish(self, *, errors: Sequence[float], incomplete: bool) -> Measures:
+    def finish(self, *, errors: Sequence[float], doubts: Sequence[float], incomplete: bool) -> Measures:
         powers = np.diag(self._covariance) + _TINY
         live = powers.sum() / powers.max()
         bands = np.concatenate(self._bands) / live + _TINY
@@ -74,6 +75,7 @@ class Meter:
             bits=_MAX_BITS + 1 - max(lowest_bit, 1),
             peak=self._peak,
             errors=list(errors),
+            doubts=list(doubts) if len(doubts) <= _MAX_DOUBTS else [],
             incomplete=incomplete,
             clipped=self._at_peak / self._samples,
         )

@@ -1,4 +1,4 @@
-"""Which of two copies holds more of the sound, and why: by their samples first, and their headers last."""
+"""Which of two copies holds more of the sound, and why: by what their samples show."""
 
 from collections.abc import Callable
 from math import log10
@@ -6,8 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byear.quality.findings import BAND_HZ, NO_FRAMES, OWN_FRAMES, SAMPLE_RATE, Comparison, Measures
-from byear.quality.spectra import OPUS_BAND_EDGES, is_spread, more_treble, rounding_noise_db, side_by_side
+from byear.quality.findings import BAND_HZ, SAMPLE_RATE, Comparison, Frames, Measures
+from byear.quality.spectra import (
+    OPUS_BAND_EDGES,
+    is_filled,
+    is_spread,
+    more_treble,
+    rounding_noise_db,
+    side_by_side,
+)
 
 _DEAD_DB = -35  # a lossy codec leaks a little into a silent channel
 # A principal component is a real channel if it is this strong, and the other copy lacks it by a margin.
@@ -24,12 +31,16 @@ _SHELF, _SHELF_BANDS, _SHELF_DB, _GONE_DB = slice(12, 40), 8, 2.5, 15
 _COARSE_BIT_RATE = 48_000  # for each channel; under this, a codec thins the treble too
 _SAME_DB, _SAME_RELATIVE_DB = -98, -70  # a residual under either can't be heard: the first is 16-bit dither
 _DECODED_MARGIN_DB, _EXACT_DB = 1.5, -90  # MP3 at 320 kb/s has come within 3 dB of rounding, and to -81
+_INDEPENDENT_DB = -25  # channels that differ by less may be rounded alike
 _CLIPPED_SHARE = 1e-5  # about a sample a second
 _CLIPPED_DB, _OVERSHOOT_DB = 0.2, 3.5  # a lossy codec makes a loud master's peaks higher
 _FINER_DB, _ROUNDING_MARGIN_DB = 10, 7  # two roundings that are closer than the first can't be told apart
 _UPSAMPLED = 1.4  # 48 kHz against 44.1 says nothing
-_FILLING, _CLEAN_MP3_BIT_RATE = 0.03, 96_000  # for each channel
-_NOISY_DB = -49  # of the residual; under this, even MP3 may take away more than it adds
+_NOISIER = 5  # of 454 pairs, no source seemed noisier than its copy by more than 3
+_CLEAN_BIT_RATE = 96_000  # for each channel
+# A copy keeps so much of a trace that is coarser than its own codec; and all, if their frames coincide.
+_KEPT_SHARE, _LEAST_KEPT, _SAME_TRACE = 1 / 3, 0.08, 0.8
+_LEAST_FOREIGN_KEPT = 0.04  # if its own frames can't be taken for that trace; chance reaches 0.035
 _BIT_RATE_MARGIN, _CLOSE_DB = 1.5, -30  # the residual of MP3 at 192 kb/s or more is usually under this
 _TRANSPARENT_BIT_RATE = 224_000  # more adds nothing that can be heard
 _EFFICIENCY = {"opus": 1.8, "aac": 1.3, "vorbis": 1.3}  # against MP3; rules of thumb
@@ -77,11 +88,27 @@ class _Pair(NamedTuple):
         """At the level of `other`."""
         return self.comparison.residual_db - self.comparison.gain_db * self.side
 
+    @property
+    def is_cleaner(self) -> bool:
+        """Whether `other` has noise that `own` lacks."""
+        return cleaner_side(self.comparison) == self.side
+
+    @property
+    def is_finely_rounded(self) -> bool:
+        """Whether the rounding of `own` is far less than what sets the two apart."""
+        return _rounding_residual_db(self.own.measures) + self.gain_db < self.residual_db - _FINER_DB
+
+    @property
+    def frames(self) -> Frames:
+        return self.comparison.frames[self.side]
+
     def turned(self) -> "_Pair":
         return _Pair(self.other, self.own, self.comparison, 1 - self.side)
 
 
 Reasons = tuple[str, str] | None
+MORE_TREBLE = "more treble"
+_LOSSLESS = "lossless", "lossy"
 
 
 def advantage(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Advantage | None:
@@ -93,14 +120,14 @@ def advantage(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Advanta
     return None
 
 
-def rests_on_header(ours: Encoded, theirs: Encoded, comparison: Comparison) -> bool:
-    """Whether two that sound different may be ranked by one's being lossless, so that its past matters."""
+def rests_on_frames(ours: Encoded, theirs: Encoded, comparison: Comparison) -> bool:
+    """Whether two copies can be told apart only by the traces of codecs, which take long to find."""
     pair = _Pair(ours, theirs, comparison, 0)
     return not (
         comparison.changes
-        or is_same_sound(comparison)
-        or not (ours.lossless or theirs.lossless)
-        or any(rule(pair) or rule(pair.turned()) for rule in _RULES[: _RULES.index(_fewer_codecs)])
+        or max(comparison.audible_beyond) > _TAIL_SECONDS
+        or (is_same_sound(comparison) and ours.lossless and theirs.lossless)
+        or any(rule(pair) or rule(pair.turned()) for rule in _RULES[: _RULES.index(_passed_on)])
     )
 
 
@@ -112,6 +139,16 @@ def mp3_bit_rate(codec: str, bit_rate: int) -> float:
 def is_same_sound(comparison: Comparison) -> bool:
     """Whether nothing that can be heard sets the two apart."""
     return comparison.residual_db < _SAME_DB or comparison.relative_db < _SAME_RELATIVE_DB
+
+
+def cleaner_side(comparison: Comparison) -> int | None:
+    """The side that lacks a noise that the other has, if that is beyond doubt."""
+    return int(comparison.added_noise < 0) if abs(comparison.added_noise) > _NOISIER else None
+
+
+def is_close(comparison: Comparison) -> bool:
+    """Whether no more sets the two apart than a good codec would."""
+    return comparison.relative_db < _CLOSE_DB
 
 
 def is_coarse(comparison: Comparison) -> bool:
@@ -152,7 +189,9 @@ def _has_shelf(pair: _Pair) -> bool:
 
 def _source(pair: _Pair) -> Reasons:
     """A good encoder comes within a few dB of this on quiet music, so nothing but rounding may remain."""
-    is_rounded = pair.residual_db < _rounding_residual_db(pair.other.measures) + _DECODED_MARGIN_DB
+    measures = pair.other.measures
+    apart = sum(level > _INDEPENDENT_DB for level in measures.component_db)  # their roundings average out
+    is_rounded = pair.residual_db < _rounding_residual_db(measures) - 10 * log10(apart) + _DECODED_MARGIN_DB
     if (
         pair.other.lossless
         and not pair.own.lossless
@@ -179,7 +218,8 @@ def _treble(pair: _Pair) -> Reasons:
     # Music goes on where a filter cut it off; a codec's noise beyond the music's end is far weaker.
     if not len(more) or own[more[0] : more[0] + 2].min() < own[more[0] - _EDGE_BANDS] - _CLIFF_DB:
         return None
-    if is_spread(own, other):
+    may_be_opus = pair.own.lossless or pair.turned().is_cleaner
+    if not pair.is_cleaner and (is_spread(own, other) or (may_be_opus and is_filled(own, other))):
         return None
     telling = more
     if not pair.own.lossless:
@@ -189,12 +229,13 @@ def _treble(pair: _Pair) -> Reasons:
     if len(telling) < (_TREBLE_BANDS if pair.own.lossless else _LOSSY_TREBLE_BANDS):
         return None
     low_khz, high_khz = np.array([more[0], more[-1] + 1]) * BAND_HZ / 1000
-    return "more treble", f"lacks the treble from {low_khz:.3g} to {high_khz:.3g} kHz"
+    return MORE_TREBLE, f"lacks the treble from {low_khz:.3g} to {high_khz:.3g} kHz"
 
 
 def _true_treble(pair: _Pair) -> Reasons:
     own, other = side_by_side(pair.own.measures, pair.other.measures)
-    if (pair.other.lossless or pair.other.codec == "opus") and is_spread(other, own):
+    may_be_opus = (pair.other.lossless or pair.other.codec == "opus") and not pair.turned().is_cleaner
+    if may_be_opus and is_spread(other, own):
         return "truer treble", "a codec has smeared its treble"
     return None
 
@@ -207,7 +248,8 @@ def _rounding_residual_db(measures: Measures) -> float:
 def _unclipped(pair: _Pair) -> Reasons:
     own, other = pair.own.measures, pair.other.measures
     higher_db = 20 * log10(own.peak / other.peak) + pair.gain_db
-    is_faithful = pair.own.lossless or pair.comparison.relative_db < _UNCODED_DB
+    is_unharmed = pair.is_cleaner or is_same_sound(pair.comparison)
+    is_faithful = is_unharmed or (pair.own.lossless and not pair.turned().is_cleaner)
     clipped = other.clipped > _CLIPPED_SHARE and higher_db > (_CLIPPED_DB if is_faithful else _OVERSHOOT_DB)
     return ("not clipped", "clipped") if clipped else None
 
@@ -217,44 +259,63 @@ def _no_surround_upmix(pair: _Pair) -> Reasons:
     return ("the other is an upmix", "its other channels add nothing") if other > max(own, 2) else None
 
 
-def _fewer_codecs(pair: _Pair) -> Reasons:
-    """Not if `own` may have been made from the other, and hide its frames by noise or resampling."""
-    own, comparison = pair.own, pair.comparison
-    if own.lossless:
-        is_fine = _rounding_residual_db(own.measures) + pair.gain_db < pair.residual_db - _FINER_DB
-    else:
-        is_fine = own.codec in ("mp3", "aac") and own.bit_rate_a_channel > _CLEAN_MP3_BIT_RATE
-    is_codec_between = _UNCODED_DB < comparison.relative_db < _COARSE_DB
-    if is_fine and is_codec_between and comparison.frames[1 - pair.side] == OWN_FRAMES:
-        return "the lossless copy was made from a poorer file", "lossless, but made from a lossy file"
+def _less_noise(pair: _Pair) -> Reasons:
+    """Between lossless files, what may be rounding is left to `_depth`."""
+    own, other = pair.own.lossless, pair.other.lossless
+    if not pair.is_cleaner:
+        return None
+    if own and not other:
+        return _LOSSLESS
+    if own and (is_same_sound(pair.comparison) or not pair.is_finely_rounded):
+        return None
+    return "less noise", "lossless, but has noise that the best one lacks" if other else "more codec noise"
+
+
+def _passed_on(pair: _Pair) -> Reasons:
+    """A source's trace is the deeper; or as deep, if the copy only spends more bits on the same frames."""
+    own, other, (_, _, depth, kept) = pair.own, pair.other, pair.frames
+    are_lossy = not own.lossless and not other.lossless
+    may_coincide = not are_lossy or (own.codec == "mp3") == (other.codec == "mp3")
+    is_kept = kept > max(_KEPT_SHARE * depth, _LEAST_KEPT) if may_coincide else kept > _LEAST_FOREIGN_KEPT
+    is_cheaper = not own.lossless and own.bit_rate < other.bit_rate
+    if other.lossless:  # whose copy at a high rate would keep its frames as well
+        is_cheaper &= own.bit_rate_a_channel <= _CLEAN_BIT_RATE or is_same_sound(pair.comparison)
+    if is_kept and kept < depth * (1 / _SAME_TRACE if is_cheaper else _SAME_TRACE):
+        return "the source of the other", "made from the best one, or from the same lossy file"
     return None
 
 
-def _less_noise(pair: _Pair) -> Reasons:
-    """A weak sign, which other codecs reverse by dropping weak partials: so only where headers give none."""
-    own, other = (
-        each.lossless or (each.codec == "mp3" and each.bit_rate_a_channel > _CLEAN_MP3_BIT_RATE)
-        for each in pair[:2]
-    )
-    filled = pair.comparison.filling * (1 - 2 * pair.side) > _FILLING
-    if own and other and filled and pair.comparison.relative_db > _NOISY_DB and pair.other.lossless:
-        return "seems to have less codec noise", "seems to have more codec noise"
+def _fewer_codecs(pair: _Pair) -> Reasons:
+    """Not if `own` may have been made from the other, and hide its frames by noise or by a coarse codec."""
+    own, other, comparison = pair[:3]
+    if not pair.turned().frames.is_own or comparison.relative_db > _COARSE_DB:
+        return None
+    if own.lossless:
+        is_fine = pair.is_finely_rounded
+    else:
+        theirs = pair.turned().frames  # a codec's own zeros can hide those that it was given
+        is_apart = theirs.kept <= _KEPT_SHARE * theirs.depth
+        is_fine = is_apart and own.codec in ("mp3", "aac") and own.bit_rate_a_channel > _CLEAN_BIT_RATE
+    if is_fine and other.lossless and not is_same_sound(comparison):
+        return "the lossless copy was made from a poorer file", "lossless, but made from a lossy file"
+    if is_fine and not other.lossless:
+        return _LOSSLESS if own.lossless else ("less noise", "more codec noise")
     return None
 
 
 def _lossless(pair: _Pair) -> Reasons:
-    if not pair.own.lossless or pair.other.lossless:
+    """It wasn't made from the other, or it would be closer; and neither frames nor Opus's noise show."""
+    is_proven = is_close(pair.comparison) and not pair.frames.is_coded
+    return _LOSSLESS if pair.own.lossless and not pair.other.lossless and is_proven else None
+
+
+def _not_padded(pair: _Pair) -> Reasons:
+    """Opus's frames aren't sought. But it keeps no waveform so well, so the other was made from it."""
+    own, other, comparison = pair[:3]
+    if own.codec != "opus" or comparison.relative_db > (_UNCODED_DB if other.lossless else _CLOSE_DB):
         return None
-    if pair.comparison.frames[pair.side] == NO_FRAMES:
-        return "lossless", "lossy"
-    return "can't tell which sounds better; lossless, though made from a lossy file", "lossy"
-
-
-def _bit_rate(pair: _Pair) -> Reasons:
-    """Made from the other at a far higher rate, it would be close to it; else it has a better source."""
-    own, other = (mp3_bit_rate(each.codec, each.bit_rate) for each in pair[:2])
-    if not pair.own.lossless and own > _BIT_RATE_MARGIN * other and pair.comparison.relative_db > _CLOSE_DB:
-        return "much higher bit rate", "much lower bit rate"
+    if other.bit_rate > _BIT_RATE_MARGIN * own.bit_rate:
+        return "the other's higher bit rate adds nothing", "its higher bit rate adds nothing"
     return None
 
 
@@ -300,10 +361,11 @@ _RULES: tuple[Callable[[_Pair], Reasons], ...] = (
     _true_treble,
     _no_surround_upmix,
     _unclipped,
-    _fewer_codecs,
     _less_noise,
+    _passed_on,
+    _fewer_codecs,
+    _not_padded,
     _lossless,
-    _bit_rate,
     _not_upsampled,
     _depth,
     _no_upmix,

@@ -9,14 +9,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
-from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import binary_opening, maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from byear.arrays import BoolArray, FloatArray
+from byear.dsp import Stft
 from byear.quality.findings import SAMPLE_RATE
 
 WINDOW, HOP = 1024, 512
-_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+_HANN_POWER = 3 / 8 * WINDOW
 _BINS = 480  # of 15.6 Hz; resampling alters what is above
+_RADIANS = 2 * np.pi * np.arange(_BINS) / WINDOW
+_LEAST_DELAY = 0.01  # of a sample; half a sample would leave a residual of -55 dB
 _CORE = slice(8, 192)  # 125 Hz to 3 kHz, which every copy has
 _PARTIAL_BINS = slice(6, 256)
 _BAND_STARTS = np.array([6, 20, 36, 56, 80, 112, 160, 224, 320])
@@ -29,18 +32,25 @@ _MAX_EQUALISED_DB = 4  # a band that one side has so much more of, all through, 
 _PARTIAL_DB, _OF_BIN, _OF_NEIGHBOURS, _OF_LOUD = 13, 0.03, 1e-3, 1e-5
 _PARTIAL_FRAMES = 8
 _MAX_PARTIALS_DB = 4.5  # their excess, summed over bins: codecs reach 2.2, a voice 24 dB down 75
-# A frame's residual against its sound. Codecs at 48 kb/s reach -4 dB, and clipping -14.
-_MAX_RESIDUAL_DB, _CLIPPED_RESIDUAL_DB, _LEAST_RESIDUAL_DB = -2.5, -10, -20
+# A frame's residual against its sound. Codecs at 48 kb/s reach -4 dB. Clipping reaches -14, and AAC's
+# attacks -13, but only in a frame or two.
+_MAX_RESIDUAL_DB, _BURST_RESIDUAL_DB, _LEAST_RESIDUAL_DB = -2.5, -10, -20
+_BURST_FRAMES, _PRE_ECHO = 2, 0.03  # the second is a share of the attack's power
 _OVER_USUAL_DB = 20
+_OVER_STEADY = 4  # rounding leaves the same error in the quietest frames as in the others
 # If a quarter of the frames are so close, no codec lies between. MP3 comes within the second on plain music.
 _EXACT_DB, _LOSSLESS_EXACT_DB, _LEAST_EXACT_DB = -75, -60, -38
 # Within half a second, a codec's error in the treble usually swings up to 12 dB more than the sound does,
 # clipping 26, and a soft shaker that one side lacks 21 or more.
 _SWING_FRAMES, _MAX_SWING_DB, _CLIPPED_SWING_DB, _TREBLE_BIN = 16, 17, 28, 160
+# Frames of 16 ms, in bands of 500 Hz. One copy in 400 passes 0.6 dB, and two shakers in three at 30 dB down.
+_STROKE_HOP, _STROKE_BAND, _STROKE_FLOOR, _STROKE_PERCENTILE, _STROKE_DB = 128, 32, 4e-8, 95, 0.65
+_STROKE_STFT = Stft(2 * _STROKE_HOP, _STROKE_HOP)
+_NEAR_PEAK = 0.5  # one channel may be clipped while their mean is this low
 _MAX_BAND_DB = 5  # between the levels of a band that is within 25 dB of its frame; codecs reach 2.8
 # A coarse codec keeps only the loudness and direction of stereo treble, so the channels' mean strays now and
 # then: by up to 11 dB, in 2% of the frames. A part that one side lacks, such as a shaker, strays in more.
-_COARSE_USUAL_DB, _MAX_STRAY_DB, _MAX_STRAY_SHARE = -18, 12, 0.04
+_COARSE_USUAL_DB, _MAX_STRAY_DB, _MAX_STRAY_SHARE = -24, 12, 0.04
 _TINY = 1e-20
 
 
@@ -55,8 +65,6 @@ class Residual(NamedTuple):
     """Of a median frame's residual, as the variance of white noise at the gain of theirs."""
     relative_db: float
     """The same, against the sound."""
-    filling: float
-    """From -1 to 1; over 0 if theirs is the one that the residual fills between partials, as noise does."""
 
 
 def null_test(
@@ -67,10 +75,16 @@ def null_test(
     Nothing above `top_hz` counts. If either is `clipped`, short bursts of error are expected. If both are
     `lossless`, less error is.
     """
-    loud *= WINDOW * float(np.square(_HANN).sum()) / 2
-    x, y = (rfft(sliding_window_view(each, WINDOW)[::HOP] * _HANN)[:, :_BINS] for each in (ours, theirs))
+    loud *= WINDOW * _HANN_POWER / 2
+    x, y = _spectra(ours), _spectra(theirs)
+    if abs(delay := _delay(x, y)) > _LEAST_DELAY:
+        x = _spectra(ours, delay)
     before, after = _power(x), _power(y)
-    response, ratio_db = _response(y * x.conj(), before, after)
+    cross = y * x.conj()
+    response, ratio_db = _response(cross, before, after, _agreeing(cross, before, after))
+    if clipped:  # the frames that are flattened would bend the filter, and leave an error in all the others
+        misfits = _power(y - x * response).sum(axis=1) / (after.sum(axis=1) + _OF_LOUD * loud)
+        response, _ = _response(cross, before, after, misfits <= np.median(misfits))
     gain_db = float(np.median(ratio_db[_CORE]))
     deviation = np.abs(uniform_filter1d(ratio_db - gain_db, 9))
     top = int(np.clip(top_hz * WINDOW / SAMPLE_RATE, _CORE.stop, _BINS))
@@ -86,37 +100,67 @@ def null_test(
     audible = frames >= min(1e-2 * loud, frames.max())
     closest_db, usual_db = np.percentile(relative_db[audible], [25, 80])
     unusual_db = max(usual_db + _OVER_USUAL_DB, _LEAST_RESIDUAL_DB)
+    burst_db = max(unusual_db, _BURST_RESIDUAL_DB)
     if clipped:
-        unusual_db = max(unusual_db, _CLIPPED_RESIDUAL_DB)
+        unusual_db = burst_db
     elif closest_db < (_LOSSLESS_EXACT_DB if lossless else _EXACT_DB):
-        unusual_db = _LEAST_EXACT_DB
+        unusual_db = burst_db = _LEAST_EXACT_DB
 
     nearby = _widen(frames)  # a codec spreads the noise of an attack over the frames beside it
-    differs = (relative_db > _MAX_RESIDUAL_DB) | (_decibels(errors / (nearby + 1e-3 * loud)) > unusual_db)
+    differs = _decibels(errors / (np.maximum(frames, _PRE_ECHO * nearby) + 1e-3 * loud)) > _MAX_RESIDUAL_DB
+    nearby_db = _decibels(errors / (nearby + 1e-3 * loud))
+    nearby_db[errors < _OVER_STEADY * np.median(errors[audible])] = -np.inf
+    differs |= (nearby_db > burst_db) | binary_opening(nearby_db > unusual_db, np.ones(_BURST_FRAMES + 1))
     differs |= _has_partials(error, np.maximum(*powers), loud)
-    differs |= _has_beats(error, np.minimum(*powers), loud, _CLIPPED_SWING_DB if clipped else _MAX_SWING_DB)
-    masked = 3e-3 * nearby[:, None] + 1e-4 * loud
+    beats = _has_beats(error, np.minimum(*powers), loud, _CLIPPED_SWING_DB if clipped else _MAX_SWING_DB)
+    if clipped and closest_db < _LOSSLESS_EXACT_DB:  # clipping alone comes and goes, with the peaks
+        heights = sliding_window_view(np.abs(ours), WINDOW)[::HOP].max(axis=1)
+        beats &= heights < _NEAR_PEAK * heights.max()
+    differs |= beats
+    if not clipped:
+        differs |= _has_strokes(ours * np.float32(10 ** (gain_db / 20)), theirs, top, loud)
+    masked = 3e-3 * _widen(nearby)[:, None] + 1e-4 * loud
     levels = _decibels(uniform_filter1d(bands, 3, axis=1).clip(0) + masked)
     differs |= _has_other_levels(np.abs(levels[0] - levels[1]), is_coarse=usual_db > _COARSE_USUAL_DB)
     return Residual(
         differs=differs,
         gain_db=gain_db,
         tilt_db=float(deviation[_CORE][heard].max(initial=0)),
-        power_db=float(_decibels(np.median(errors[audible]) / top / np.square(_HANN).sum())),
+        power_db=float(_decibels(np.median(errors[audible]) / top / _HANN_POWER)),
         relative_db=float(np.median(relative_db[audible])),
-        filling=_filling(powers[0][::2], powers[1][::2], error[::2], loud),
     )
 
 
-def _response(cross: FloatArray, before: FloatArray, after: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """The filter from ours to theirs, and the ratio of their spectra in dB: by the frames that agree.
+def _spectra(samples: FloatArray, delay: float = 0) -> FloatArray:
+    """The STFT of the samples as they would be a fraction of a sample later."""
+    window = np.square(np.sin(np.pi * (np.arange(WINDOW) + delay) / WINDOW)).astype(np.float32)
+    spectra = rfft(sliding_window_view(samples, WINDOW)[::HOP] * window)[:, :_BINS]
+    return np.asarray(spectra * np.exp(-1j * _RADIANS * delay).astype(np.complex64) if delay else spectra)
 
-    The filter takes up gain, equalisation and a delay of part of a sample.
-    """
+
+def _delay(ours: FloatArray, theirs: FloatArray) -> float:
+    """The fraction of a sample by which theirs is later, from the slope of their phases."""
+    cross = np.einsum("tf,tf->f", theirs[:, _CORE], ours[:, _CORE].conj())
+    cross *= np.sign(cross.real.sum())
+    weighted = np.abs(cross) * _RADIANS[_CORE]
+    return float(np.clip(-(weighted @ np.angle(cross)) / (weighted @ _RADIANS[_CORE] + _TINY), -1, 1))
+
+
+def _agreeing(cross: FloatArray, before: FloatArray, after: FloatArray) -> BoolArray:
+    """The frames in which the two are alike; or all, if there are none."""
     total = cross.sum(axis=0)
     in_phase = np.einsum("tf,f->t", cross, total.conj() / (np.abs(total) + _TINY)).real
     agreeing = in_phase > _AGREEING * np.sqrt(before.sum(axis=1)) * np.sqrt(after.sum(axis=1))
-    chosen = agreeing if agreeing.any() else ~agreeing
+    return np.asarray(agreeing if agreeing.any() else ~agreeing)
+
+
+def _response(
+    cross: FloatArray, before: FloatArray, after: FloatArray, chosen: BoolArray
+) -> tuple[FloatArray, FloatArray]:
+    """The filter from ours to theirs, and the ratio of their spectra in dB: by the `chosen` frames.
+
+    The filter takes up gain, equalisation and a delay of part of a sample.
+    """
     shared, ours, theirs = (uniform_filter1d(each[chosen].sum(axis=0), 5) for each in (cross, before, after))
     return shared / (np.abs(ours) + _TINY), _decibels(np.abs(theirs) + _TINY) - _decibels(np.abs(ours))
 
@@ -129,6 +173,29 @@ def _has_beats(error: FloatArray, sound: FloatArray, loud: float, most_db: float
     swings = maximum_filter1d(levels, _SWING_FRAMES) - (least := minimum_filter1d(levels, _SWING_FRAMES))
     is_beating = np.median(swings[0] - swings[1]) > most_db
     return np.asarray(is_beating & (levels[0] > np.maximum(least[0] + most_db, _decibels(_OF_LOUD * loud))))
+
+
+def _has_strokes(ours: FloatArray, theirs: FloatArray, top: int, loud: float) -> BoolArray:
+    """For each frame, whether one side's whole treble rises alone, again and again.
+
+    A codec's error may be far louder than a shaker, but it leaves the level of most bands, or errs both ways.
+    """
+    parts = HOP // _STROKE_HOP
+    count, bands = (len(ours) - WINDOW) // HOP + 1, top // _STROKE_BAND
+    if count < _SWING_FRAMES or bands < 2 * _TREBLE_BIN // _STROKE_BAND:
+        return np.zeros(count, bool)
+    width = _STROKE_BAND * _STROKE_STFT.length // WINDOW
+    powers = np.square([_STROKE_STFT(each)[: count * parts, : bands * width] for each in (ours, theirs)])
+    powers = powers.reshape(2, -1, bands, width).sum(axis=3)[..., _TREBLE_BIN // _STROKE_BAND :]
+    # Under a band's usual level, a codec may drop it altogether.
+    levels = _decibels(powers + np.median(powers.max(axis=0), axis=0) + _STROKE_FLOOR * loud)
+    apart = levels[0] - levels[1]
+    apart = np.sort(apart - np.median(apart, axis=0), axis=1)
+    quarter = apart.shape[1] // 4
+    rises = np.array([apart[:, quarter], -apart[:, -1 - quarter]])  # what three bands in four reach
+    lesser, greater = np.sort(usual := np.percentile(rises, _STROKE_PERCENTILE, axis=1))
+    is_stroke = (rises[usual.argmax()] >= greater) & (greater > 2 * max(lesser, 0) + _STROKE_DB)
+    return np.asarray(is_stroke.reshape(count, parts).any(axis=1))
 
 
 def _has_other_levels(apart_db: FloatArray, *, is_coarse: bool) -> BoolArray:
@@ -153,14 +220,6 @@ def _has_partials(error: FloatArray, sound: FloatArray, loud: float) -> BoolArra
     gliding = _widen(_widen(excess.T)).T
     lasting = np.append(0, np.minimum(excess[1:], gliding[:-1]).sum(axis=1))
     return np.asarray((uniform_filter1d(lasting, _PARTIAL_FRAMES) > _MAX_PARTIALS_DB) & (lasting > 0))
-
-
-def _filling(ours: FloatArray, theirs: FloatArray, error: FloatArray, loud: float) -> float:
-    """Noise added to one side raises it by the residual's power, as the weak bins of strong bands show."""
-    both = ours + theirs
-    sound, noise = (uniform_filter1d(each, _CODEC_BAND, axis=1) for each in (both, error))
-    weights = ((noise < 0.1 * sound) & (sound > 1e-7 * loud)) / (both + np.abs(noise) + _TINY)
-    return float(np.clip(((theirs - ours) * weights).sum() / ((error * weights).sum() + _TINY), -1, 1))
 
 
 def _widen(rows: FloatArray) -> FloatArray:

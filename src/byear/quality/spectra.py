@@ -48,11 +48,24 @@ def more_treble(own: FloatArray, other: FloatArray) -> IntArray:
 
 def is_spread(own: FloatArray, other: FloatArray) -> bool:
     """Whether treble that only `own` has was taken from just below, as when Opus fills a band."""
+    band = _opus_band(own, other)
+    return band is not None and bool((other - own)[band].max() > _SPREAD_DB)
+
+
+def is_filled(own: FloatArray, other: FloatArray) -> bool:
+    """Whether treble that only `own` has may be Opus's: it fills up one band, and adds no power to that."""
+    if (band := _opus_band(own, other)) is None:
+        return False
+    return _gain_db(other, own, band) < _SPREAD_DB
+
+
+def _opus_band(own: FloatArray, other: FloatArray) -> slice | None:
+    """The one of Opus's bands in which the treble that only `own` has begins, if that ends with it."""
     more = more_treble(own, other)
     for low, high in pairwise(OPUS_BAND_EDGES):
-        if len(more) and low < more[0] < high - 2 and abs(more[more < high + 4][-1] - high) < 3:
-            return bool((other - own)[low : more[0]].max() > _SPREAD_DB)
-    return False
+        if len(more) and low < more[0] < high and abs(more[more < high + 4][-1] - high) < 3:
+            return slice(low, high)
+    return None
 
 
 def rounding_noise_db(measures: Measures) -> float:
@@ -60,7 +73,7 @@ def rounding_noise_db(measures: Measures) -> float:
     return 10 * log10(4.0 ** (1 - measures.bits) / 12)
 
 
-def _gain_db(own: FloatArray, other: FloatArray) -> float:
+def _gain_db(own: FloatArray, other: FloatArray, bands: slice = _CORE_BANDS) -> float:
     """What brings one spectrum to the level of another."""
-    ours, theirs = (np.sum(10 ** (each[_CORE_BANDS] / 10)) for each in (own, other))
+    ours, theirs = (np.sum(10 ** (each[bands] / 10)) for each in (own, other))
     return 10 * log10(theirs / ours)

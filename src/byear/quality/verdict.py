@@ -8,16 +8,29 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from byear.quality.findings import CUT, GAP, OTHER, Change, Comparison, Measures
-from byear.quality.ranking import Encoded, advantage, is_coarse, is_equalised, is_same_sound, live_channel
+from byear.quality.ranking import (
+    MORE_TREBLE,
+    Advantage,
+    Encoded,
+    advantage,
+    cleaner_side,
+    is_close,
+    is_coarse,
+    is_equalised,
+    is_same_sound,
+    live_channel,
+)
 
 COPY, EXCERPT, NEAR_MISS = "copy", "excerpt", "near miss"
 DIFFERENT = "sounds different"
 UNDECIDED = "can't tell which sounds better", "sounds as good"
+_SAME, _GARBLED = "the same sound", "seems to have a garbled frame"
 _DROPOUT_SECONDS = 0.125  # the shortest words take longer
 _FRAME_SECONDS = 0.07
 _BLUR_SECONDS = 0.15  # the frames that find a difference reach beyond it
 _DAMAGE_SECONDS = 0.6  # all that an error in the data can spoil: a few frames, and the seams
 _SUSPECT_SECONDS = 2.0  # a longer difference says nothing of which one was tampered with
+_THROUGHOUT = 0.15  # of the length; a shaker is heard only at its strokes
 _EDGE_SECONDS = 0.3  # errors at the very ends come of a tag, or of cutting an MP3
 # Lacking more than the first of the other's ends is being cut short; more than the others, an excerpt.
 _CUT_SHORT_SECONDS, _EXCERPT_SECONDS, _HUSHED_SECONDS = 0.25, 1.5, 8
@@ -35,6 +48,8 @@ class Verdict(NamedTuple):
     """Of the other; for a near miss, how they differ."""
     loses_sound: bool = False
     """Whether a copy is damaged, or lacks something that can be heard."""
+    adds_sound: bool = False
+    """Whether a near miss is the better side with something faint added, all through."""
 
 
 def judge(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Verdict:
@@ -57,7 +72,12 @@ def judge(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Verdict:
 
     if edits := [change for change, side in zip(changes, blame, strict=True) if side is None]:
         damaged = [side for side in (0, 1) if side in blame]
-        return _edited(edits, 1 - damaged[0] if len(damaged) == 1 else sound, fuller)
+        intact = 1 - damaged[0] if len(damaged) == 1 else sound
+        share = sum(each.end - each.start for each in edits) / (comparison.end - comparison.start)
+        plainer = cleaner_side(comparison)
+        if intact is None and plainer is not None and share > _THROUGHOUT and is_close(comparison):
+            return Verdict(NEAR_MISS, plainer, fault=DIFFERENT, adds_sound=True)
+        return _edited(edits, intact, fuller)
     for side in (0, 1):
         beyond = (
             comparison.audible_beyond[side] > _EXCERPT_SECONDS
@@ -72,12 +92,26 @@ def judge(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Verdict:
     if sound is None and (blame or any(lacks)):  # both are flawed, but one lacks nothing of the other
         sound = 1 - (blame[0] if blame and blame[0] is not None else lacks.index(True))
     if sound is None:
-        tie = ("the same sound",) * 2 if is_same_sound(comparison) else UNDECIDED
-        return Verdict(COPY, *edge) if edge else Verdict(COPY, None, *tie)
+        return _of_undamaged((ours, theirs), comparison, edge)
     merit = "less damaged" if flaws[sound] else "undamaged"
     if edge and edge.side != sound and edge.loses_sound:
         return Verdict(NEAR_MISS, sound, merit, f"{flaws[1 - sound]}, but has {edge.merit}")
     return Verdict(COPY, sound, merit, flaws[1 - sound], loses_sound=True)
+
+
+def _of_undamaged(both: Sequence[Encoded], comparison: Comparison, edge: Advantage | None) -> Verdict:
+    """Nothing is spare for a file whose lead is in doubt: the other's noise may hide its fault."""
+    doubted = [_is_inside(each.measures.doubts, comparison, side) for side, each in enumerate(both)]
+    trusted = doubted.index(False) if doubted.count(True) == 1 else None
+    if edge is None and is_same_sound(comparison):
+        return Verdict(COPY, trusted, _SAME, _SAME if trusted is None else _GARBLED)
+    if trusted is not None and not is_same_sound(comparison) and (edge is None or edge.side != trusted):
+        return Verdict(NEAR_MISS, trusted, fault=_GARBLED)
+    if edge is None:
+        return Verdict(COPY, None, *UNDECIDED)
+    if edge.merit == MORE_TREBLE and both[edge.side].lossless and cleaner_side(comparison) == 1 - edge.side:
+        return Verdict(NEAR_MISS, 1 - edge.side, fault="has more treble, but more noise too", adds_sound=True)
+    return Verdict(COPY, *edge)
 
 
 def _is_blip(change: Change) -> bool:
@@ -89,9 +123,11 @@ def _damaged_side(change: Change, both: Sequence[Encoded], comparison: Compariso
     """The side whose damage this change is, or None if it may be an edit."""
     for side in (change.side, 1 - change.side):
         start = comparison.second_of(side, change.start)
-        is_near = any(abs(error - start) < _DAMAGE_SECONDS for error in both[side].measures.errors)
-        # A lossless decoder checks its frames, so damage takes sound away, and never alters it.
-        can_be = change.side == side and change.kind != OTHER if both[side].lossless else True
+        measures = both[side].measures
+        is_near = any(abs(error - start) < _DAMAGE_SECONDS for error in measures.errors + measures.doubts)
+        # Damage takes sound away. It alters it only in a lossy file, whose decoder doesn't check its frames.
+        is_loss = change.side == side and change.kind != OTHER
+        can_be = is_loss or (not both[side].lossless and change.seconds < _FRAME_SECONDS)
         if is_near and can_be and max(change.end - change.start, change.seconds) < _DAMAGE_SECONDS:
             return side
     is_brief = (
@@ -100,12 +136,14 @@ def _damaged_side(change: Change, both: Sequence[Encoded], comparison: Compariso
     return change.side if change.kind == GAP and is_brief else None
 
 
+def _is_inside(seconds: Sequence[float], comparison: Comparison, side: int) -> bool:
+    """Whether any of these seconds of one side lies well within the overlap."""
+    first, last = comparison.start + _EDGE_SECONDS, comparison.end - _EDGE_SECONDS
+    return any(first < each - side * comparison.offset < last for each in seconds)
+
+
 def _flaw(measures: Measures, damage: Sequence[Change], comparison: Comparison, side: int) -> str:
-    shift = side * comparison.offset
-    if any(
-        comparison.start + _EDGE_SECONDS < error - shift < comparison.end - _EDGE_SECONDS
-        for error in measures.errors
-    ):
+    if _is_inside(measures.errors + (measures.doubts if damage else []), comparison, side):
         return "has damaged frames"
     if damage:
         return "has dropouts" if damage[1:] else "has a dropout"

@@ -225,7 +225,7 @@ def _standing(collection: Collection, track: Track, prefer: Sequence[Path], *, i
         + sum(bool(_WAITING_ROOM.fullmatch(p)) for p in path.parts),
         album_mates=-mates,
         tags=-len(track.tags),
-        bit_rate=0 if track.lossless else -mp3_bit_rate(track.codec, track.bit_rate),
+        bit_rate=-np.inf if track.lossless else -mp3_bit_rate(track.codec, track.bit_rate),
         size=track.size,
     )
 

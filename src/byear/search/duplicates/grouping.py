@@ -118,7 +118,7 @@ class _Sorter:
         return self._pairs[both]
 
     def _gather(self, seed: Recording, taken: Mapping[int, _Family]) -> _Family:
-        """The best copy of `seed` that isn't `taken`, with its own copies."""
+        """The best copy of `seed` that isn't `taken`, or a truer near miss, with its own copies."""
         best, have_led, queue = seed, {seed.id}, list(self._neighbours[seed.id])
         family, members = _Family(best), {best.id}
         while queue:
@@ -150,12 +150,14 @@ class _Sorter:
         return family
 
     def _is_truer(self, pair: Pair, seed: Recording, family: _Family) -> bool:
-        """Whether a near miss of the best seems the untouched one, and `seed` is its copy as well.
+        """Whether the best is a near miss with a faint part added; or with a fault, which `seed` may lack.
 
-        A poor copy's noise can hide what sets the two apart, and it mustn't be spare for the garbled one.
+        A poor copy's noise can hide what sets the two apart, and it mustn't be spare for the altered one.
         """
         if pair.verdict.relation != NEAR_MISS or not pair.is_loss or pair.worse is not family.best:
             return False
+        if pair.verdict.adds_sound:
+            return True
         offsets = [pair.offset + each.offset for each in family.copies if each.worse is seed]
         with_seed = self._relate(pair.better, seed, offsets) if offsets else None
         return with_seed is not None and with_seed.verdict.relation == COPY

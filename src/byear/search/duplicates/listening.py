@@ -14,15 +14,15 @@ from byear.arrays import FloatArray
 from byear.collection import Collection
 from byear.errors import UnreadableError
 from byear.features import digest
-from byear.quality.findings import NO_FRAMES, SAMPLE_RATE, SHARED_FRAMES, Change, Comparison, Measures
-from byear.quality.ranking import Encoded, is_clipped, live_channel, rests_on_header
+from byear.quality.findings import SAMPLE_RATE, Change, Comparison, Frames, Measures
+from byear.quality.ranking import Encoded, is_clipped, live_channel, rests_on_frames
 from byear.quality.spectra import passband_hz
 from byear.results import Failure, Track
 from byear.search.duplicates.files import File
 
 T = TypeVar("T")
 
-_KEPT = "duplicate findings 1"
+_KEPT = "duplicate findings 2"
 _OPEN_WAVEFORMS = 8
 
 
@@ -85,7 +85,6 @@ class Listener:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         self._decoded = lru_cache(_OPEN_WAVEFORMS)(_decode)
-        self._dips = lru_cache(_OPEN_WAVEFORMS)(_dips)
 
     def recordings(self, files: Sequence[File], failures: list[Failure]) -> list[Recording]:
         """Files with one key, by what they hold as they are now. A key leaves out drums, video and more."""
@@ -112,7 +111,10 @@ class Listener:
         if found is None:
             return None
         comparison = Comparison(*found)
-        return comparison._replace(changes=[Change(*each) for each in comparison.changes])
+        return comparison._replace(
+            changes=[Change(*each) for each in comparison.changes],
+            frames=[Frames(*each) for each in comparison.frames],
+        )
 
     def _compare(self, ours: Recording, theirs: Recording, offsets: Sequence[float]) -> Comparison | None:
         from byear.quality.comparison import compare
@@ -132,20 +134,28 @@ class Listener:
         ]
         if found and found.changes and channels.count(None) == 1 and (again := by(*channels)):
             return again if again.relative_db < found.relative_db else found
-        if found and rests_on_header(self.encoded(ours), self.encoded(theirs), found):
-            frames = self._frames(ours, theirs, found.offset), self._frames(theirs, ours, -found.offset)
-            return found._replace(frames=frames)
+        if found and rests_on_frames(self.encoded(ours), self.encoded(theirs), found):
+            return found._replace(frames=self._frames(ours, theirs, found))
         return found
 
-    def _frames(self, own: Recording, other: Recording, offset: float) -> str:
-        from byear.quality.framing import has_frames, whose_frames
+    def _frames(self, ours: Recording, theirs: Recording, comparison: Comparison) -> list[Frames]:
+        """Each one's are sought at its own rate, since they show at no other."""
+        import soxr
 
-        if not own.track.lossless or not has_frames(dips := self._heard(own, self._dips)):
-            return NO_FRAMES
-        rate, other_rate = (self.encoded(each).measures.sample_rate for each in (own, other))
-        if rate != other_rate:  # resampling hides the frames
-            return SHARED_FRAMES
-        return whose_frames(dips, self._heard(other, self._dips), round(offset * rate))
+        from byear.quality.framing import frames_of
+
+        passages = [
+            self._heard(each, partial(_passage, start=comparison.second_of(side, comparison.start)))
+            for side, each in enumerate((ours, theirs))
+        ]
+        rates = [rate for _, rate in passages]
+        found = {
+            rate: frames_of(
+                *(each if own == rate else soxr.resample(each.T, own, rate).T for each, own in passages)
+            )
+            for rate in set(rates)
+        }
+        return [found[rate][side] for side, rate in enumerate(rates)]
 
     def _listen(self, recording: Recording, channel: int | None) -> tuple[FloatArray, Measures]:
         return self._heard(recording, lambda track: self._decoded(track, channel))
@@ -172,12 +182,12 @@ def _decode(track: Track, channel: int | None) -> tuple[FloatArray, Measures]:
 
     blocks = read_blocks(track.path, start=track.offset, seconds=track.seconds if track.is_span else None)
     first = next(blocks)
-    meter, errors, incomplete = Meter(first.sample_rate), list[float](), False
+    meter, errors, doubts, incomplete = Meter(first.sample_rate), list[float](), list[float](), False
     resampler = Resampler(from_rate=first.sample_rate, to_rate=SAMPLE_RATE)
     with tempfile.TemporaryFile() as file:
         for block in chain([first], blocks):
             meter.feed(block.channels)
-            errors, incomplete = errors + block.errors, block.incomplete
+            errors, doubts, incomplete = errors + block.errors, doubts + block.doubts, block.incomplete
             mono = downmix(block.channels if channel is None else [block.channels[channel]])
             file.write(resampler.push(mono).data)
         file.write(resampler.flush().data)
@@ -185,15 +195,17 @@ def _decode(track: Track, channel: int | None) -> tuple[FloatArray, Measures]:
         samples = np.asarray(np.memmap(file, np.float32, "r")) if file.tell() else np.empty(0)
     if len(samples) < SAMPLE_RATE // 2 or not samples.any():
         raise UnreadableError("hardly any sound can be decoded from it.")
-    return samples, meter.finish(errors=errors, incomplete=incomplete)
+    return samples, meter.finish(errors=errors, doubts=doubts, incomplete=incomplete)
 
 
-def _dips(track: Track) -> list[FloatArray]:
+def _passage(track: Track, start: float) -> tuple[FloatArray, int]:
+    """The channels from second `start`, and their rate. Decoded from the top, since seeking isn't exact."""
     from byear.media.contents import read_blocks
-    from byear.quality.framing import SECONDS, dips_of
+    from byear.quality.framing import SECONDS
 
-    blocks = read_blocks(track.path, start=track.offset, seconds=min(track.seconds, SECONDS))
-    return dips_of(np.hstack([block.channels for block in blocks]))
+    blocks = list(read_blocks(track.path, start=track.offset, seconds=min(track.seconds, start + SECONDS)))
+    rate = blocks[0].sample_rate
+    return np.hstack([block.channels for block in blocks])[:, max(round(start * rate), 0) :], rate
 
 
 def _reason(error: UnreadableError | OSError) -> str:

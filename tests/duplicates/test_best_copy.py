@@ -71,6 +71,13 @@ def dithered_lossless_made_from_the_lossy_one(folder, song):
     write(folder / "other.flac", song + np.random.default_rng(0).normal(0, 1e-4, song.shape), title="Tagged")
 
 
+@case("higher bit rate adds nothing", "higher bit rate adds nothing")
+def dithered_lossless_made_from_the_opus_file(folder, song):
+    song = decoded(write(folder / "keep.opus", soxr.resample(song.T, CD, 48_000).T, rate=48_000))
+    dither = np.random.default_rng(0).normal(0, 2e-5, song.shape)
+    write(folder / "other.flac", song + dither, rate=48_000, title="Tagged")
+
+
 @case("less noise", "lossless, but has noise")
 def lossless_made_from_a_lost_opus_file(folder, song):
     song = lowpassed(song, 19_000)

@@ -45,8 +45,10 @@ _EXACT_DB, _LOSSLESS_EXACT_DB, _LEAST_EXACT_DB = -75, -60, -38
 _SWING_FRAMES, _MAX_SWING_DB, _CLIPPED_SWING_DB, _TREBLE_BIN = 16, 17, 28, 160
 # Frames of 16 ms, in bands of 500 Hz. One copy in 400 passes 0.6 dB, and two shakers in three at 30 dB down.
 _STROKE_HOP, _STROKE_BAND, _STROKE_FLOOR, _STROKE_PERCENTILE, _STROKE_DB = 128, 32, 4e-8, 95, 0.65
+_MAX_STROKE_USUAL_DB = -12  # a coarser codec makes strokes of its own
 _STROKE_STFT = Stft(2 * _STROKE_HOP, _STROKE_HOP)
 _NEAR_PEAK = 0.5  # one channel may be clipped while their mean is this low
+_RAISED_DB = 1  # a copy that was turned up may be clipped hard
 _MAX_BAND_DB = 5  # between the levels of a band that is within 25 dB of its frame; codecs reach 2.8
 # A coarse codec keeps only the loudness and direction of stereo treble, so the channels' mean strays now and
 # then: by up to 11 dB, in 2% of the frames. A part that one side lacks, such as a shaker, strays in more.
@@ -76,21 +78,13 @@ def null_test(
     `lossless`, less error is.
     """
     loud *= WINDOW * _HANN_POWER / 2
-    x, y = _spectra(ours), _spectra(theirs)
-    if abs(delay := _delay(x, y)) > _LEAST_DELAY:
-        x = _spectra(ours, delay)
-    before, after = _power(x), _power(y)
-    cross = y * x.conj()
-    response, ratio_db = _response(cross, before, after, _agreeing(cross, before, after))
-    if clipped:  # the frames that are flattened would bend the filter, and leave an error in all the others
-        misfits = _power(y - x * response).sum(axis=1) / (after.sum(axis=1) + _OF_LOUD * loud)
-        response, _ = _response(cross, before, after, misfits <= np.median(misfits))
+    before, after, error, ratio_db = _subtracted(ours, theirs, loud, clipped=clipped)
     gain_db = float(np.median(ratio_db[_CORE]))
     deviation = np.abs(uniform_filter1d(ratio_db - gain_db, 9))
     top = int(np.clip(top_hz * WINDOW / SAMPLE_RATE, _CORE.stop, _BINS))
     heard = uniform_filter1d(after.mean(axis=0), 9)[_CORE] > _OF_LOUD * loud
 
-    error = _power(y[:, :top] - x[:, :top] * response[:top])
+    error = error[:, :top]
     # Only the levels are matched here: a least-squares filter is biased by the very noise in question.
     ratio_db = ratio_db.clip(gain_db - _MAX_EQUALISED_DB, gain_db + _MAX_EQUALISED_DB)
     powers = before[:, :top] * (10 ** (ratio_db[:top] / 10)).astype(np.float32), after[:, :top]
@@ -110,14 +104,15 @@ def null_test(
     differs = _decibels(errors / (np.maximum(frames, _PRE_ECHO * nearby) + 1e-3 * loud)) > _MAX_RESIDUAL_DB
     nearby_db = _decibels(errors / (nearby + 1e-3 * loud))
     nearby_db[errors < _OVER_STEADY * np.median(errors[audible])] = -np.inf
-    differs |= (nearby_db > burst_db) | binary_opening(nearby_db > unusual_db, np.ones(_BURST_FRAMES + 1))
-    differs |= _has_partials(error, np.maximum(*powers), loud)
     beats = _has_beats(error, np.minimum(*powers), loud, _CLIPPED_SWING_DB if clipped else _MAX_SWING_DB)
     if clipped and closest_db < _LOSSLESS_EXACT_DB:  # clipping alone comes and goes, with the peaks
         heights = sliding_window_view(np.abs(ours), WINDOW)[::HOP].max(axis=1)
-        beats &= heights < _NEAR_PEAK * heights.max()
-    differs |= beats
-    if not clipped:
+        is_peak = heights > _NEAR_PEAK * heights.max()
+        beats &= ~is_peak
+        nearby_db[is_peak & (abs(gain_db) > _RAISED_DB)] = -np.inf
+    differs |= (nearby_db > burst_db) | binary_opening(nearby_db > unusual_db, np.ones(_BURST_FRAMES + 1))
+    differs |= beats | _has_partials(error, np.maximum(*powers), loud)
+    if not clipped and usual_db < _MAX_STROKE_USUAL_DB:
         differs |= _has_strokes(ours * np.float32(10 ** (gain_db / 20)), theirs, top, loud)
     masked = 3e-3 * _widen(nearby)[:, None] + 1e-4 * loud
     levels = _decibels(uniform_filter1d(bands, 3, axis=1).clip(0) + masked)
@@ -129,6 +124,21 @@ def null_test(
         power_db=float(_decibels(np.median(errors[audible]) / top / _HANN_POWER)),
         relative_db=float(np.median(relative_db[audible])),
     )
+
+
+def _subtracted(
+    ours: FloatArray, theirs: FloatArray, loud: float, *, clipped: bool
+) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+    """The power spectrograms of ours, theirs and the residual; and the ratio of their spectra, in dB."""
+    x, y = _spectra(ours), _spectra(theirs)
+    if abs(delay := _delay(x, y)) > _LEAST_DELAY:
+        x = _spectra(ours, delay)
+    before, after, cross = _power(x), _power(y), y * x.conj()
+    response, ratio_db = _response(cross, before, after, _agreeing(cross, before, after))
+    if clipped:  # the frames that are flattened would bend the filter, and leave an error in all the others
+        misfits = _power(y - x * response).sum(axis=1) / (after.sum(axis=1) + _OF_LOUD * loud)
+        response, _ = _response(cross, before, after, misfits <= np.median(misfits))
+    return before, after, _power(y - x * response), ratio_db
 
 
 def _spectra(samples: FloatArray, delay: float = 0) -> FloatArray:

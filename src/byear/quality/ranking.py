@@ -183,7 +183,10 @@ def is_equalised(ours: Encoded, theirs: Encoded, comparison: Comparison) -> bool
 def _has_shelf(pair: _Pair) -> bool:
     own, other = side_by_side(pair.own.measures, pair.other.measures)
     lower_db = (other - own)[_SHELF][own[_SHELF] > own.min()]
-    is_thin = not pair.own.lossless and pair.own.bit_rate_a_channel < _COARSE_BIT_RATE
+    if pair.own.lossless:  # which has a lossy past, of an unknown rate, if it has a codec's noise
+        is_thin = pair.turned().is_cleaner and pair.comparison.relative_db > _UNCODED_DB
+    else:
+        is_thin = pair.own.bit_rate_a_channel < _COARSE_BIT_RATE
     return not is_thin and bool(((lower_db > _SHELF_DB) & (lower_db < _GONE_DB)).sum() >= _SHELF_BANDS)
 
 

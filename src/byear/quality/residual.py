@@ -47,7 +47,7 @@ _SWING_FRAMES, _MAX_SWING_DB, _CLIPPED_SWING_DB, _TREBLE_BIN = 16, 17, 28, 160
 _STROKE_HOP, _STROKE_BAND, _STROKE_FLOOR, _STROKE_PERCENTILE, _STROKE_DB = 128, 32, 4e-8, 95, 0.65
 _MAX_STROKE_USUAL_DB = -12  # a coarser codec makes strokes of its own
 _STROKE_STFT = Stft(2 * _STROKE_HOP, _STROKE_HOP)
-_NEAR_PEAK = 0.5  # one channel may be clipped while their mean is this low
+_AT_PEAK, _NEAR_PEAK = 0.85, 0.5  # one channel may be clipped while their mean is as low as the second
 _RAISED_DB = 1  # a copy that was turned up may be clipped hard
 _MAX_BAND_DB = 5  # between the levels of a band that is within 25 dB of its frame; codecs reach 2.8
 # A coarse codec keeps only the loudness and direction of stereo treble, so the channels' mean strays now and
@@ -105,13 +105,16 @@ def null_test(
     nearby_db = _decibels(errors / (nearby + 1e-3 * loud))
     nearby_db[errors < _OVER_STEADY * np.median(errors[audible])] = -np.inf
     beats = _has_beats(error, np.minimum(*powers), loud, _CLIPPED_SWING_DB if clipped else _MAX_SWING_DB)
-    if clipped and closest_db < _LOSSLESS_EXACT_DB:  # clipping alone comes and goes, with the peaks
-        heights = sliding_window_view(np.abs(ours), WINDOW)[::HOP].max(axis=1)
-        is_peak = heights > _NEAR_PEAK * heights.max()
-        beats &= ~is_peak
-        nearby_db[is_peak & (abs(gain_db) > _RAISED_DB)] = -np.inf
+    partials = _has_partials(error, np.maximum(*powers), loud)
+    if clipped:  # clipping comes and goes with the peaks, and rings at a pure tone's
+        heights = sliding_window_view(np.abs(ours), WINDOW)[::HOP].max(axis=1) / (np.abs(ours).max() + _TINY)
+        is_raised, is_uncoded = abs(gain_db) > _RAISED_DB, closest_db < _LOSSLESS_EXACT_DB
+        beats &= (heights < _NEAR_PEAK) | (not is_raised and not is_uncoded)
+        if is_raised and is_uncoded:
+            nearby_db[heights > _NEAR_PEAK] = -np.inf
+            partials &= _widen(heights) < _AT_PEAK
     differs |= (nearby_db > burst_db) | binary_opening(nearby_db > unusual_db, np.ones(_BURST_FRAMES + 1))
-    differs |= beats | _has_partials(error, np.maximum(*powers), loud)
+    differs |= beats | partials
     if not clipped and usual_db < _MAX_STROKE_USUAL_DB:
         differs |= _has_strokes(ours * np.float32(10 ** (gain_db / 20)), theirs, top, loud)
     masked = 3e-3 * _widen(nearby)[:, None] + 1e-4 * loud

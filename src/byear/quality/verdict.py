@@ -27,6 +27,7 @@ UNDECIDED = "can't tell which sounds better", "sounds as good"
 _SAME, _GARBLED = "the same sound", "seems to have a garbled frame"
 _DROPOUT_SECONDS = 0.125  # the shortest words take longer
 _FRAME_SECONDS = 0.07
+_ROUGH_DB = -25  # of the residual, where it is known to be noise
 _BLUR_SECONDS = 0.15  # the frames that find a difference reach beyond it
 _DAMAGE_SECONDS = 0.6  # all that an error in the data can spoil: a few frames, and the seams
 _SUSPECT_SECONDS = 2.0  # a longer difference says nothing of which one was tampered with
@@ -54,7 +55,7 @@ class Verdict(NamedTuple):
 
 def judge(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Verdict:
     measures = ours.measures, theirs.measures
-    changes = [each for each in comparison.changes if not (is_coarse(comparison) and _is_blip(each))]
+    changes = [each for each in comparison.changes if not _is_blip(each, comparison)]
     blame = [_damaged_side(change, (ours, theirs), comparison) for change in changes]
     lacks = [
         comparison.audible_beyond[1 - side] > _CUT_SHORT_SECONDS
@@ -114,9 +115,14 @@ def _of_undamaged(both: Sequence[Encoded], comparison: Comparison, edge: Advanta
     return Verdict(COPY, *edge)
 
 
-def _is_blip(change: Change) -> bool:
+def _is_blip(change: Change, comparison: Comparison) -> bool:
     """A coarse codec gets a single frame wrong now and then."""
-    return change.kind == OTHER and change.end - change.start < _FRAME_SECONDS
+    is_rough = comparison.relative_db > _ROUGH_DB and cleaner_side(comparison) is not None
+    return (
+        (is_rough or is_coarse(comparison))
+        and change.kind == OTHER
+        and change.end - change.start < _FRAME_SECONDS
+    )
 
 
 def _damaged_side(change: Change, both: Sequence[Encoded], comparison: Comparison) -> int | None:

@@ -18,7 +18,7 @@ from duplicates_set import COPIES, DAMAGED, EDITS, IMPOSTORS, TRANSCODES, build
 
 from byear import Library, Track
 
-SEED, SOURCES = 6, 60  # the rules and thresholds were chosen on seeds 0 to 5
+SEED, SOURCES = 7, 60  # the thresholds were chosen on seeds 0 to 6
 _WHOLE = {*COPIES, *IMPOSTORS, *TRANSCODES, "midi"}
 
 

@@ -31,6 +31,7 @@ _SHELF, _SHELF_BANDS, _SHELF_DB, _GONE_DB = slice(12, 40), 8, 2.5, 15
 _COARSE_BIT_RATE = 48_000  # for each channel; under this, a codec thins the treble too
 _SAME_DB, _SAME_RELATIVE_DB = -98, -70  # a residual under either can't be heard: the first is 16-bit dither
 _DECODED_MARGIN_DB, _EXACT_DB = 1.5, -90  # MP3 at 320 kb/s has come within 3 dB of rounding, and to -81
+_DITHER_DB, _DITHER_MARGIN_DB = 4.77, 0.4  # triangular dither triples the error of rounding
 _INDEPENDENT_DB = -25  # channels that differ by less may be rounded alike
 _CLIPPED_SHARE = 1e-5  # about a sample a second
 _CLIPPED_DB, _OVERSHOOT_DB = 0.2, 3.5  # a lossy codec makes a loud master's peaks higher
@@ -194,7 +195,8 @@ def _source(pair: _Pair) -> Reasons:
     """A good encoder comes within a few dB of this on quiet music, so nothing but rounding may remain."""
     measures = pair.other.measures
     apart = sum(level > _INDEPENDENT_DB for level in measures.component_db)  # their roundings average out
-    is_rounded = pair.residual_db < _rounding_residual_db(measures) - 10 * log10(apart) + _DECODED_MARGIN_DB
+    over_db = pair.residual_db - _rounding_residual_db(measures) + 10 * log10(apart)
+    is_rounded = over_db < _DECODED_MARGIN_DB or abs(over_db - _DITHER_DB) < _DITHER_MARGIN_DB
     if (
         pair.other.lossless
         and not pair.own.lossless

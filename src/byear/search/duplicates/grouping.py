@@ -158,6 +158,8 @@ class _Sorter:
             return False
         if pair.verdict.adds_sound:
             return True
+        if family.best.track.lossless and not pair.better.track.lossless:  # the fault is likelier the codec's
+            return False
         offsets = [pair.offset + each.offset for each in family.copies if each.worse is seed]
         with_seed = self._relate(pair.better, seed, offsets) if offsets else None
         return with_seed is not None and with_seed.verdict.relation == COPY

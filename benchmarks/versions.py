@@ -6,6 +6,7 @@ The settings were chosen on the even works, in alphabetical order. The library i
 """
 
 import csv
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,7 @@ from pathlib import Path
 from statistics import fmean
 
 import common
+import numpy as np
 
 from byear import Library, Match
 from byear.collection import Collection
@@ -24,6 +26,7 @@ from byear.demo.queries import simulated_room
 from byear.filters import Where
 from byear.media import audio
 from byear.search.versions import versions
+from byear.search.versions.performances import INDEX, ranker
 
 RANKS = 20
 SAMPLE_RATE = 16_000
@@ -130,9 +133,21 @@ def print_groups(path: Path, queries: Sequence[Query]) -> None:
     )
 
 
+def print_stock_chords(data: Path, work: Path) -> None:
+    """Different pop songs, many on the same chords, as a playlist would compare them."""
+    with Library(work / "pop") as library:
+        library.add(sorted((data / "melodies/pop909-test").iterdir()), only="versions")
+    with closing(Collection(library.path)) as collection:
+        index = collection.index(INDEX)
+        rows, find = np.arange(len(index.keys)), ranker(collection, index).sure_versions
+        pairs = sum(len(list(find(row, rows < row))) for row in rows.tolist())
+    print(f"Of {len(rows)} pop arrangements, {pairs} of {math.comb(len(rows), 2):,} pairs are convincing.")
+
+
 if __name__ == "__main__":
     sets, data, work = map(Path, sys.argv[1:])
     library_path, all_queries = filled(sets, work), read_queries(sets / "versions")
     columns = ("MAP", "MAP, held-out works", "top1", "sure", "false")
     common.print_rows(rows(library_path, all_queries, _held_out(data)), columns)
     print_groups(library_path, all_queries)
+    print_stock_chords(data, work)

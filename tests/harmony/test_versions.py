@@ -11,10 +11,8 @@ from stock_songs import SAMPLE_RATE, recording
 from byear import Library, QueryError
 from byear.demo.files import write_audio, write_midi
 from byear.demo.queries import simulated_room
-from byear.filters import EVERYWHERE
 from byear.media import synth
-from byear.search.versions import SongSet, uncompared
-from byear.search.versions import songs as songs_in
+from byear.search.versions import SongSet
 
 SONGS = [(form, song) for form in stock_songs.FORMS for song in range(4)]
 
@@ -101,6 +99,15 @@ def test_words_name_the_query_and_filters_narrow_the_answer(songs, folder):
     assert songs.versions("loop number 0", artist="nobody") == []
 
 
+def test_as_many_matches_come_as_are_asked_for(tmp_path):
+    for song in range(70):
+        write_midi(tmp_path / f"music/{song}.mid", stock_songs.notes("loop", song, verses=1))
+    write_midi(tmp_path / "query.mid", stock_songs.notes("loop", 99, verses=10))
+    with Library(tmp_path / "library") as library:
+        library.add(tmp_path / "music", only="versions", workers=1)
+        assert len(library.versions(tmp_path / "query.mid", top=60)) == 60
+
+
 def test_a_short_or_silent_query_is_refused_with_the_cause(songs):
     with pytest.raises(QueryError, match="20 s or more"):
         songs.versions(recording("loop", 0, verses=1)[: 5 * SAMPLE_RATE], sample_rate=SAMPLE_RATE)
@@ -131,12 +138,10 @@ def test_grouping_does_only_what_is_new_and_follows_removals(tmp_path):
         add("b.mid", 1)
         assert grouped() == ([], 2)
         add("c.mid", 0, bpm=130, semitones=2)
-        assert songs_in(library._collection, where=EVERYWHERE, compare=False) == []
-        assert uncompared(library._collection, where=EVERYWHERE) == 1
+        assert library.songs(compare=False) == []
         assert grouped() == ([{"a.mid", "c.mid"}], 1)
         assert grouped() == ([{"a.mid", "c.mid"}], 0)
-        assert len(songs_in(library._collection, where=EVERYWHERE, compare=False)) == 1
-        assert uncompared(library._collection, where=EVERYWHERE) == 0
+        assert len(library.songs(compare=False)) == 1
         library.remove(tmp_path / "a.mid")
         assert grouped() == ([], 0)
 

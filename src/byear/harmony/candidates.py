@@ -84,13 +84,13 @@ def candidates(query: Section, sketches: Sketches, allowed: BoolArray, effort: E
     def scan(places: IntArray, semitones: IntArray, tempo: float) -> FloatArray:
         return sketches.scan(query.vectors, sections[places], semitones, tempo=tempo) * tempo_prior(tempo)
 
-    chosen = _highest(fits.ravel(), round(effort.scans * cheapness))
+    chosen = _highest(fits.ravel(), max(round(effort.scans * cheapness), 12 * effort.wanted))
     places, tempi, semitones = np.unravel_index(chosen, fits.shape)
     scores = np.exp(fits[places, tempi, semitones] / _FIT_SCALE)
     for number, tempo in enumerate(_ROUGH_TEMPI):
         scores[tempi == number] *= scan(places[tempi == number], semitones[tempi == number], tempo)
 
-    chosen = _highest(scores, round(effort.rescans * cheapness))
+    chosen = _highest(scores, max(round(effort.rescans * cheapness), 3 * effort.wanted))
     places, semitones = np.divmod(np.unique(12 * places[chosen] + semitones[chosen]), 12)
     scores = np.stack([scan(places, semitones, tempo) for tempo in TEMPI], axis=1)
     priors = np.exp(fits[places, :, semitones].max(axis=1) / _FIT_SCALE)

@@ -69,7 +69,7 @@ class Sketches:
         distances = np.empty((len(sections), len(variants)), np.int16)
         for batch, own, local in self._by_batch(sections):
             hamming(variants, _read_only(batch["signatures"]), local, distances[own])
-        return BITS // 2 - distances // variants.shape[1]
+        return np.asarray(BITS // 2 - distances // variants.shape[1])
 
     def scan(
         self, vectors: FloatArray, sections: IntArray, semitones: IntArray, *, tempo: float

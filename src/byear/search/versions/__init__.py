@@ -2,6 +2,6 @@
 
 from byear.search.versions.matches import SEARCH, versions
 from byear.search.versions.pairs import SongSet
-from byear.search.versions.songs import Song, songs, uncompared
+from byear.search.versions.songs import Song, songs
 
-__all__ = ["SEARCH", "Song", "SongSet", "songs", "uncompared", "versions"]
+__all__ = ["SEARCH", "Song", "SongSet", "songs", "versions"]

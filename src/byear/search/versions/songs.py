@@ -65,9 +65,12 @@ def songs(collection: Collection, *, where: Where, compare: bool = True) -> list
     index = collection.index(INDEX)
     if not index.live.any():
         return []
-    names, wanted = index.derive(_names), _wanted(collection, index, where)
+    names = index.keys ^ np.concatenate([segment.checksums for segment in index.segments])
+    # A mix or a concert in one file would join all its songs into one.
+    one_song = np.bincount(ranker(collection, index).sketches.tracks) == 1
+    wanted = collection.allowed(index, where) & one_song
     known = _Links.load(collection, names[index.live])
-    links = _complete(collection, index, known, wanted) if compare else known.links
+    links = _complete(collection, index, names, known, wanted) if compare else known.links
     least = least_to_group(int(wanted.sum()))
     links = links[
         np.isin(links["ends"], names[wanted]).all(axis=1) & (links["copy"] | (links["evidence"] > least))
@@ -92,25 +95,6 @@ def songs(collection: Collection, *, where: Where, compare: bool = True) -> list
     return sorted(found, key=lambda each: (-len(each.tracks), str(each.tracks[0].path)))
 
 
-def uncompared(collection: Collection, *, where: Where) -> int:
-    """How many sounds within `where` have yet to be compared by `songs`."""
-    index = collection.index(INDEX)
-    if not index.live.any():
-        return 0
-    names = index.derive(_names)[_wanted(collection, index, where)]
-    return len(names) - len(_Links.load(collection, names).searched)
-
-
-def _names(index: Index) -> IntArray:
-    return np.asarray(index.keys ^ np.concatenate([segment.checksums for segment in index.segments]))
-
-
-def _wanted(collection: Collection, index: Index, where: Where) -> BoolArray:
-    """A mix or a concert in one file is left out, since it would join all its songs into one."""
-    one_song = np.bincount(ranker(collection, index).sketches.tracks) == 1
-    return np.asarray(collection.allowed(index, where) & one_song)
-
-
 def _song(recordings: Sequence[Sequence[Track]]) -> Song:
     recordings = sorted(
         recordings, key=lambda files: (files[0].year or np.inf, files[0].is_midi, str(files[0].path))
@@ -120,9 +104,10 @@ def _song(recordings: Sequence[Sequence[Track]]) -> Song:
     )
 
 
-def _complete(collection: Collection, index: Index, known: _Links, wanted: BoolArray) -> Array:
+def _complete(
+    collection: Collection, index: Index, names: IntArray, known: _Links, wanted: BoolArray
+) -> Array:
     """The links, once every `wanted` row has been searched for."""
-    names = index.derive(_names)
     done = index.live & np.isin(names, known.searched)
     todo = np.flatnonzero(wanted & ~done)
     meter = collection.meter("Comparing", len(todo))

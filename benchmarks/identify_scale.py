@@ -7,6 +7,7 @@ semitones and played at 0.8 to 1.25 times its tempo. So it has the tuning, chord
 The pieces are from the set's 400 short tracks, none of which is an answer, and from the produced songs of
 DATA/covers. Libraries are kept in WORK: 100,000 tracks take 8 GB. Times are CPU time.
 With --slow-every, only so many of the absent and the changed clips are asked: they take the whole cascade.
+The kinds of change come in turn, so N must be no multiple of 2 or 3.
 """
 
 import argparse

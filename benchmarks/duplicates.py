@@ -49,7 +49,7 @@ def rows(sets: Path, data: Path, work: Path, seed: int = SEED, sources: int = SO
         if "original" in kinds and not mixed:
             copies |= {track.path.name for track in group.tracks}
             excerpts |= {track.path.name for track in parts}
-        shown |= {track.path.name for track in (*group.tracks, *parts, *(e.track for e in group.near_misses))}
+        shown |= {track.path.name for track in group.members}
         if group.tracks[1:] or about(best, "kind") in DAMAGED:
             contests += 1
             if about(best, "kind") not in ("original", "midi"):

@@ -25,7 +25,7 @@ def lossless_with_no_treble(folder, song):
     write(folder / "other.flac", lowpassed(song, 8000))
 
 
-@case("the source of the lossless copy", "made from the best one")
+@case("the lossless copy adds nothing", "lossless, but adds nothing")
 def lossless_made_from_the_lossy_one(folder, song):
     write(folder / "other.flac", decoded(write(folder / "keep.mp3", song)))
 

@@ -35,7 +35,6 @@ def compare(
     offsets: Sequence[float],
     *,
     top_hz: float,
-    clipped: bool,
     lossless: bool,
 ) -> Comparison | None:
     """None if they don't overlap. `offsets` are guesses of how much later theirs is, the likeliest first.
@@ -50,9 +49,7 @@ def compare(
     changes, residuals = [_cut(before, after) for before, after in pairwise(runs)], []
     for piece in pieces:
         pair = piece.of(ours, theirs)
-        residuals.append(
-            null_test(*pair, loud=sides[1].loud, top_hz=top_hz, clipped=clipped, lossless=lossless)
-        )
+        residuals.append(null_test(*pair, loud=sides[1].loud, top_hz=top_hz, lossless=lossless))
         changes += _changes(residuals[-1], pair, piece)
 
     levels_db = np.array(
@@ -83,6 +80,15 @@ def compare(
         relative_db=median(each.relative_db for each in telling),
         added_noise=sum(noises) / sqrt(len(noises)),
     )
+
+
+def unclipped_gain(ours: FloatArray, theirs: FloatArray, comparison: Comparison) -> float:
+    """Of theirs over ours, as a factor: the median of the samples' ratios, which clipping can't bend."""
+    end = min([comparison.end, *(each.start for each in comparison.changes if each.kind == CUT)])
+    run = Run(*(round(second * SAMPLE_RATE) for second in (comparison.start, end, comparison.offset)))
+    a, b = (np.abs(each[:: len(each) // _PIECE + 1]) for each in run.of(ours, theirs))
+    telling = (a > a.mean() / 2) & (b > b.mean() / 2)
+    return float(np.median(b[telling] / a[telling])) if telling.any() else 10 ** (comparison.gain_db / 20)
 
 
 class _Side:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 SAMPLE_RATE = 16_000
 BAND_HZ = 250
 GAP, CUT, OTHER = "gap", "cut", "other"
+FULL_SCALE = 0.999
+_CLOSER_DB = 1  # clipping that wasn't done to the other never brings a recording so much closer
 
 
 class Measures(NamedTuple):
@@ -77,6 +79,11 @@ class Comparison(NamedTuple):
     added_noise: float
     """Over 0 if theirs is the noisier: see `direction`."""
     frames: Sequence[Frames] = (Frames(), Frames())
+
+    def fits_as_well_as(self, other: "Comparison") -> bool:
+        """Whether it finds no more that differs; or leaves less noise, under which more may show."""
+        own, rival = (sum(change.end - change.start for change in each.changes) for each in (self, other))
+        return own <= rival or self.relative_db < other.relative_db - _CLOSER_DB
 
     def second_of(self, side: int, second: float) -> float:
         """A second of ours as that side has it."""

@@ -6,13 +6,12 @@ import numpy as np
 
 from byear.arrays import FloatArray
 from byear.dsp import Stft
-from byear.quality.findings import BAND_HZ, Measures
+from byear.quality.findings import BAND_HZ, FULL_SCALE, Measures
 
 _FRAME_SECONDS, _FRAME_STRIDE = 0.024, 3  # a mean spectrum needs only some of the frames
 _USUAL_PERCENTILE = 97  # what is above may be a click, which has every frequency
 _SAMPLE_STRIDE = 7
 _AUDIBLE_DB = 25  # under the loud frames
-_FULL_SCALE = 0.999
 _MAX_BITS = 24  # all that float32 holds
 _MAX_DOUBTS = 12  # more are an encoder's habit; a garbled place gives up to three
 _TINY = 1e-20
@@ -41,10 +40,10 @@ class Meter:
         self._used_bits |= int(np.bitwise_or.reduce(steps, axis=None))
 
         heights = np.abs(channels)
-        if (peak := float(heights.max())) * _FULL_SCALE > self._peak:
+        if (peak := float(heights.max())) * FULL_SCALE > self._peak:
             self._at_peak = 0
         self._peak = max(self._peak, peak)
-        at_peak = heights >= self._peak * _FULL_SCALE
+        at_peak = heights >= self._peak * FULL_SCALE
         self._at_peak += int(np.count_nonzero(at_peak[:, 1:] & at_peak[:, :-1]))
         self._samples += channels.size
 
@@ -53,7 +52,7 @@ class Meter:
         power = np.square(self._stft.magnitudes(frames)).sum(axis=0)
         sums = np.add.reduceat(power, self._band_starts, axis=1)[:, :-1]
         self._bands.append(sums / np.diff(self._band_starts))
-        self._full_scale += (np.abs(frames).max(axis=(0, 2)) >= _FULL_SCALE).tolist()
+        self._full_scale += (np.abs(frames).max(axis=(0, 2)) >= FULL_SCALE).tolist()
 
     def finish(self, *, errors: Sequence[float], doubts: Sequence[float], incomplete: bool) -> Measures:
         powers = np.diag(self._covariance) + _TINY

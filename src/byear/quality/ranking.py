@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byear.quality.findings import BAND_HZ, SAMPLE_RATE, Comparison, Frames, Measures
+from byear.quality.findings import BAND_HZ, FULL_SCALE, SAMPLE_RATE, Comparison, Frames, Measures
 from byear.quality.spectra import (
     OPUS_BAND_EDGES,
     is_filled,
@@ -163,8 +163,25 @@ def live_channel(measures: Measures) -> int | None:
     return levels.index(0) if len(levels) == 2 and min(levels) < _DEAD_DB else None
 
 
+def is_flattened(measures: Measures) -> bool:
+    return measures.clipped > _CLIPPED_SHARE
+
+
 def is_clipped(measures: Measures) -> bool:
-    return measures.clipped > _CLIPPED_SHARE or measures.peak >= 1
+    """Whether it may be: a lossy codec leaves no peak flat."""
+    return is_flattened(measures) or measures.peak >= FULL_SCALE
+
+
+def clipping_limits(ours: Measures, theirs: Measures, *, gain: float) -> list[float | None]:
+    """For each side, the height at which the other was clipped, if it goes higher.
+
+    `gain` is that of their channels' mean over ours. A silent channel lowers a mean, but no peak.
+    """
+    live = [np.mean(np.greater(each.channel_db, _DEAD_DB)) for each in (ours, theirs)]
+    gain *= float(live[0] / live[1])
+    limits = [min(theirs.peak, 1) / gain, min(ours.peak, 1) * gain]
+    sides = zip(limits, (ours, theirs), (theirs, ours), strict=True)
+    return [limit if is_clipped(other) and limit < own.peak else None for limit, own, other in sides]
 
 
 def is_equalised(ours: Encoded, theirs: Encoded, comparison: Comparison) -> bool:
@@ -202,7 +219,7 @@ def _source(pair: _Pair) -> Reasons:
         and not pair.own.lossless
         and (is_rounded or pair.comparison.relative_db < _EXACT_DB)
     ):
-        return "the source of the lossless copy", "lossless, but made from the best one"
+        return "the lossless copy adds nothing", "lossless, but adds nothing"
     return None
 
 
@@ -255,7 +272,7 @@ def _unclipped(pair: _Pair) -> Reasons:
     higher_db = 20 * log10(own.peak / other.peak) + pair.gain_db
     is_unharmed = pair.is_cleaner or is_same_sound(pair.comparison)
     is_faithful = is_unharmed or (pair.own.lossless and not pair.turned().is_cleaner)
-    clipped = other.clipped > _CLIPPED_SHARE and higher_db > (_CLIPPED_DB if is_faithful else _OVERSHOOT_DB)
+    clipped = is_flattened(other) and higher_db > (_CLIPPED_DB if is_faithful else _OVERSHOOT_DB)
     return ("not clipped", "clipped") if clipped else None
 
 
@@ -315,11 +332,13 @@ def _lossless(pair: _Pair) -> Reasons:
 
 
 def _not_padded(pair: _Pair) -> Reasons:
-    """Opus's frames aren't sought. But it keeps no waveform so well, so the other was made from it."""
+    """No codec keeps a waveform so well at the far lower rate, so that file is the likelier source."""
     own, other, comparison = pair[:3]
-    if own.codec != "opus" or comparison.relative_db > (_UNCODED_DB if other.lossless else _CLOSE_DB):
-        return None
-    if other.bit_rate > _BIT_RATE_MARGIN * own.bit_rate:
+    if own.codec == "opus":  # whose frames aren't sought, and which keeps a waveform least well
+        is_kept = comparison.relative_db < (_UNCODED_DB if other.lossless else _CLOSE_DB)
+    else:
+        is_kept = not own.lossless and not other.lossless and is_same_sound(comparison)
+    if is_kept and other.bit_rate > _BIT_RATE_MARGIN * own.bit_rate:
         return "the other's higher bit rate adds nothing", "its higher bit rate adds nothing"
     return None
 

@@ -32,8 +32,8 @@ _MAX_EQUALISED_DB = 4  # a band that one side has so much more of, all through, 
 _PARTIAL_DB, _OF_BIN, _OF_NEIGHBOURS, _OF_LOUD = 13, 0.03, 1e-3, 1e-5
 _PARTIAL_FRAMES = 8
 _MAX_PARTIALS_DB = 4.5  # their excess, summed over bins: codecs reach 2.2, a voice 24 dB down 75
-# A frame's residual against its sound. Codecs at 48 kb/s reach -4 dB. Clipping reaches -14, and AAC's
-# attacks -13, but only in a frame or two.
+# A frame's residual against its sound. Codecs at 48 kb/s reach -4 dB. AAC's attacks reach -13,
+# but only in a frame or two.
 _MAX_RESIDUAL_DB, _BURST_RESIDUAL_DB, _LEAST_RESIDUAL_DB = -2.5, -10, -20
 _BURST_FRAMES, _PRE_ECHO = 2, 0.03  # the second is a share of the attack's power
 _OVER_USUAL_DB = 20
@@ -41,14 +41,13 @@ _OVER_STEADY = 4  # rounding leaves the same error in the quietest frames as in 
 # If a quarter of the frames are so close, no codec lies between. MP3 comes within the second on plain music.
 _EXACT_DB, _LOSSLESS_EXACT_DB, _LEAST_EXACT_DB = -75, -60, -38
 # Within half a second, a codec's error in the treble usually swings up to 12 dB more than the sound does,
-# clipping 26, and a soft shaker that one side lacks 21 or more.
-_SWING_FRAMES, _MAX_SWING_DB, _CLIPPED_SWING_DB, _TREBLE_BIN = 16, 17, 28, 160
+# and a soft shaker that one side lacks 21 or more.
+_SWING_FRAMES, _MAX_SWING_DB, _TREBLE_BIN = 16, 17, 160
 # Frames of 16 ms, in bands of 500 Hz. One copy in 400 passes 0.6 dB, and two shakers in three at 30 dB down.
 _STROKE_HOP, _STROKE_BAND, _STROKE_FLOOR, _STROKE_PERCENTILE, _STROKE_DB = 128, 32, 4e-8, 95, 0.65
-_MAX_STROKE_USUAL_DB = -12  # a coarser codec makes strokes of its own
+# Opus at 48 kb/s smears attacks, so that its source's reach 0.85 dB. A still coarser codec hides any stroke.
+_SMEARED_USUAL_DB, _SMEARED_STROKE_DB, _MAX_STROKE_USUAL_DB = -20, 1.1, -12
 _STROKE_STFT = Stft(2 * _STROKE_HOP, _STROKE_HOP)
-_AT_PEAK, _NEAR_PEAK = 0.85, 0.5  # one channel may be clipped while their mean is as low as the second
-_RAISED_DB = 1  # a copy that was turned up may be clipped hard
 _MAX_BAND_DB = 5  # between the levels of a band that is within 25 dB of its frame; codecs reach 2.8
 # A coarse codec keeps only the loudness and direction of stereo treble, so the channels' mean strays now and
 # then: by up to 11 dB, in 2% of the frames. A part that one side lacks, such as a shaker, strays in more.
@@ -70,15 +69,14 @@ class Residual(NamedTuple):
 
 
 def null_test(
-    ours: FloatArray, theirs: FloatArray, *, loud: float, top_hz: float, clipped: bool, lossless: bool
+    ours: FloatArray, theirs: FloatArray, *, loud: float, top_hz: float, lossless: bool
 ) -> Residual:
     """Compares equally long waveforms, of a `WINDOW` or more. `loud` is a loud power for theirs.
 
-    Nothing above `top_hz` counts. If either is `clipped`, short bursts of error are expected. If both are
-    `lossless`, less error is.
+    Nothing above `top_hz` counts. If both are `lossless`, less error is expected.
     """
     loud *= WINDOW * _HANN_POWER / 2
-    before, after, error, ratio_db = _subtracted(ours, theirs, loud, clipped=clipped)
+    before, after, error, ratio_db = _subtracted(ours, theirs)
     gain_db = float(np.median(ratio_db[_CORE]))
     deviation = np.abs(uniform_filter1d(ratio_db - gain_db, 9))
     top = int(np.clip(top_hz * WINDOW / SAMPLE_RATE, _CORE.stop, _BINS))
@@ -95,28 +93,18 @@ def null_test(
     closest_db, usual_db = np.percentile(relative_db[audible], [25, 80])
     unusual_db = max(usual_db + _OVER_USUAL_DB, _LEAST_RESIDUAL_DB)
     burst_db = max(unusual_db, _BURST_RESIDUAL_DB)
-    if clipped:
-        unusual_db = burst_db
-    elif closest_db < (_LOSSLESS_EXACT_DB if lossless else _EXACT_DB):
+    if closest_db < (_LOSSLESS_EXACT_DB if lossless else _EXACT_DB):
         unusual_db = burst_db = _LEAST_EXACT_DB
 
     nearby = _widen(frames)  # a codec spreads the noise of an attack over the frames beside it
     differs = _decibels(errors / (np.maximum(frames, _PRE_ECHO * nearby) + 1e-3 * loud)) > _MAX_RESIDUAL_DB
     nearby_db = _decibels(errors / (nearby + 1e-3 * loud))
     nearby_db[errors < _OVER_STEADY * np.median(errors[audible])] = -np.inf
-    beats = _has_beats(error, np.minimum(*powers), loud, _CLIPPED_SWING_DB if clipped else _MAX_SWING_DB)
-    partials = _has_partials(error, np.maximum(*powers), loud)
-    if clipped:  # clipping comes and goes with the peaks, and rings at a pure tone's
-        heights = sliding_window_view(np.abs(ours), WINDOW)[::HOP].max(axis=1) / (np.abs(ours).max() + _TINY)
-        is_raised, is_uncoded = abs(gain_db) > _RAISED_DB, closest_db < _LOSSLESS_EXACT_DB
-        beats &= (heights < _NEAR_PEAK) | (not is_raised and not is_uncoded)
-        if is_raised and is_uncoded:
-            nearby_db[heights > _NEAR_PEAK] = -np.inf
-            partials &= _widen(heights) < _AT_PEAK
     differs |= (nearby_db > burst_db) | binary_opening(nearby_db > unusual_db, np.ones(_BURST_FRAMES + 1))
-    differs |= beats | partials
-    if not clipped and usual_db < _MAX_STROKE_USUAL_DB:
-        differs |= _has_strokes(ours * np.float32(10 ** (gain_db / 20)), theirs, top, loud)
+    differs |= _has_beats(error, np.minimum(*powers), loud) | _has_partials(error, np.maximum(*powers), loud)
+    if usual_db < _MAX_STROKE_USUAL_DB:
+        least_db = _STROKE_DB if usual_db < _SMEARED_USUAL_DB else _SMEARED_STROKE_DB
+        differs |= _has_strokes(ours * np.float32(10 ** (gain_db / 20)), theirs, top, loud, least_db)
     masked = 3e-3 * _widen(nearby)[:, None] + 1e-4 * loud
     levels = _decibels(uniform_filter1d(bands, 3, axis=1).clip(0) + masked)
     differs |= _has_other_levels(np.abs(levels[0] - levels[1]), is_coarse=usual_db > _COARSE_USUAL_DB)
@@ -130,7 +118,7 @@ def null_test(
 
 
 def _subtracted(
-    ours: FloatArray, theirs: FloatArray, loud: float, *, clipped: bool
+    ours: FloatArray, theirs: FloatArray
 ) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
     """The power spectrograms of ours, theirs and the residual; and the ratio of their spectra, in dB."""
     x, y = _spectra(ours), _spectra(theirs)
@@ -138,9 +126,6 @@ def _subtracted(
         x = _spectra(ours, delay)
     before, after, cross = _power(x), _power(y), y * x.conj()
     response, ratio_db = _response(cross, before, after, _agreeing(cross, before, after))
-    if clipped:  # the frames that are flattened would bend the filter, and leave an error in all the others
-        misfits = _power(y - x * response).sum(axis=1) / (after.sum(axis=1) + _OF_LOUD * loud)
-        response, _ = _response(cross, before, after, misfits <= np.median(misfits))
     return before, after, _power(y - x * response), ratio_db
 
 
@@ -178,17 +163,17 @@ def _response(
     return shared / (np.abs(ours) + _TINY), _decibels(np.abs(theirs) + _TINY) - _decibels(np.abs(ours))
 
 
-def _has_beats(error: FloatArray, sound: FloatArray, loud: float, most_db: float) -> BoolArray:
+def _has_beats(error: FloatArray, sound: FloatArray, loud: float) -> BoolArray:
     """For each frame, whether it is a stroke of a residual that keeps coming and going by itself."""
     levels = _decibels(
         np.array([each[:, _TREBLE_BIN:].sum(axis=1) for each in (error, sound)]) + 1e-12 * loud
     )
     swings = maximum_filter1d(levels, _SWING_FRAMES) - (least := minimum_filter1d(levels, _SWING_FRAMES))
-    is_beating = np.median(swings[0] - swings[1]) > most_db
-    return np.asarray(is_beating & (levels[0] > np.maximum(least[0] + most_db, _decibels(_OF_LOUD * loud))))
+    strokes = levels[0] > np.maximum(least[0] + _MAX_SWING_DB, _decibels(_OF_LOUD * loud))
+    return np.asarray(strokes & (np.median(swings[0] - swings[1]) > _MAX_SWING_DB))
 
 
-def _has_strokes(ours: FloatArray, theirs: FloatArray, top: int, loud: float) -> BoolArray:
+def _has_strokes(ours: FloatArray, theirs: FloatArray, top: int, loud: float, least_db: float) -> BoolArray:
     """For each frame, whether one side's whole treble rises alone, again and again.
 
     A codec's error may be far louder than a shaker, but it leaves the level of most bands, or errs both ways.
@@ -207,7 +192,7 @@ def _has_strokes(ours: FloatArray, theirs: FloatArray, top: int, loud: float) ->
     quarter = apart.shape[1] // 4
     rises = np.array([apart[:, quarter], -apart[:, -1 - quarter]])  # what three bands in four reach
     lesser, greater = np.sort(usual := np.percentile(rises, _STROKE_PERCENTILE, axis=1))
-    is_stroke = (rises[usual.argmax()] >= greater) & (greater > 2 * max(lesser, 0) + _STROKE_DB)
+    is_stroke = (rises[usual.argmax()] >= greater) & (greater > 2 * max(lesser, 0) + least_db)
     return np.asarray(is_stroke.reshape(count, parts).any(axis=1))
 
 

@@ -9,7 +9,6 @@ from fastapi import Query, Response
 from byear.media import pitch_file
 from byear.melody.contour import Contour
 from byear.results import Match
-from byear.search.duplicates import Copy, Excerpt, Group, NearMiss
 from byear.search.hum import Alignment
 from byear.search.queries import reading
 from byear.search.tracklist import csv_table, cue_sheet
@@ -42,11 +41,6 @@ def _matches(
     availability: Availability, job: str, search: Callable[[], Sequence[Match]]
 ) -> Callable[[], schemas.Matches]:
     return lambda: schemas.Matches(search(), availability.left_out(job))
-
-
-def _ids_in(group: Group) -> set[int]:
-    others: Sequence[Copy | NearMiss | Excerpt] = (*group.copies, *group.near_misses, *group.excerpts)
-    return {group.tracks[0].id, *(each.track.id for each in others)}
 
 
 @router.post("/listen", openapi_extra=_AUDIO_BODY)
@@ -200,7 +194,8 @@ async def copies(
     """The groups of /api/duplicates that this track is in."""
 
     def search() -> schemas.Duplicates:
-        groups = [group for group in library.duplicates(track.path) if track.id in _ids_in(group)]
+        found = library.duplicates(track.path)
+        groups = [group for group in found if any(each.id == track.id for each in group.members)]
         return schemas.Duplicates(groups, availability.left_out("identify"))
 
     return await run(search)

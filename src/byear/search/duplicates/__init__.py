@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from byear.collection import Collection
 from byear.filters import Where
-from byear.results import AnyPath, Track
+from byear.results import AnyPath
 from byear.search.duplicates.files import Asked, Skip, involved_keys, preferred_folders, real_files
 from byear.search.duplicates.grouping import group_all
 from byear.search.duplicates.links import find_links, same_recording
@@ -33,10 +33,5 @@ def duplicates(
     files = real_files(collection, keys, where=where, asked=asked, prefer=folders, on_skip=on_skip)
     groups = group_all(collection, files, links, is_all=not asked and where.everything, on_skip=on_skip)
     if asked:
-        groups = [group for group in groups if any(each.key in asked.fingerprints for each in _tracks(group))]
+        groups = [group for group in groups if any(each.key in asked.fingerprints for each in group.members)]
     return sorted(groups, key=lambda group: (group.tracks[0].path, group.tracks[0].offset))
-
-
-def _tracks(group: Group) -> list[Track]:
-    others: list[Copy | Excerpt | NearMiss] = [*group.copies, *group.excerpts, *group.near_misses]
-    return [group.tracks[0], *(each.track for each in others)]

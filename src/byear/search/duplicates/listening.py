@@ -15,14 +15,21 @@ from byear.collection import Collection
 from byear.errors import UnreadableError
 from byear.features import digest
 from byear.quality.findings import SAMPLE_RATE, Change, Comparison, Frames, Measures
-from byear.quality.ranking import Encoded, is_clipped, live_channel, rests_on_frames
+from byear.quality.ranking import (
+    Encoded,
+    clipping_limits,
+    is_clipped,
+    is_flattened,
+    live_channel,
+    rests_on_frames,
+)
 from byear.quality.spectra import passband_hz
 from byear.results import Failure, Track
 from byear.search.duplicates.files import File
 
 T = TypeVar("T")
 
-_KEPT = "duplicate findings 2"
+_KEPT = "duplicate findings 3"
 _OPEN_WAVEFORMS = 8
 
 
@@ -37,6 +44,18 @@ class Recording(NamedTuple):
     @property
     def track(self) -> Track:
         return self.files[0].track
+
+
+class _Mix(NamedTuple):
+    """How a recording's channels become one waveform."""
+
+    channel: int | None = None
+    """The only one to take, in place of their mean."""
+    limit: float | None = None
+    """The height at which to clip each."""
+
+
+_WHOLE = _Mix()
 
 
 class UnheardError(Exception):
@@ -102,7 +121,7 @@ class Listener:
         return [Recording(*name, tuple(same)) for name, same in alike.items()]
 
     def encoded(self, recording: Recording) -> Encoded:
-        measures = self._findings.get([recording.id], lambda: self._listen(recording, None)[1])
+        measures = self._findings.get([recording.id], lambda: self._listen(recording, _WHOLE)[1])
         track = recording.track
         return Encoded(track.codec, track.lossless, track.bit_rate, Measures(*measures))
 
@@ -117,24 +136,30 @@ class Listener:
         )
 
     def _compare(self, ours: Recording, theirs: Recording, offsets: Sequence[float]) -> Comparison | None:
-        from byear.quality.comparison import compare
+        from byear.quality.comparison import compare, unclipped_gain
 
         a, b = self.encoded(ours).measures, self.encoded(theirs).measures
-        top_hz, clipped = passband_hz(a, b), is_clipped(a) or is_clipped(b)
         lossless = ours.track.lossless and theirs.track.lossless
 
-        def by(*channels: int | None) -> Comparison | None:
-            pair = self._listen(ours, channels[0])[0], self._listen(theirs, channels[1])[0]
-            return compare(*pair, offsets, top_hz=top_hz, clipped=clipped, lossless=lossless)
+        def waveforms(mixes: Sequence[_Mix]) -> tuple[FloatArray, FloatArray]:
+            return self._listen(ours, mixes[0])[0], self._listen(theirs, mixes[1])[0]
 
-        found = by(None, None)
+        def by(mixes: Sequence[_Mix]) -> Comparison | None:
+            return compare(*waveforms(mixes), offsets, top_hz=passband_hz(a, b), lossless=lossless)
+
+        if not (found := by(whole := [_WHOLE, _WHOLE])):
+            return None
         # Beside a dead channel, the live one may be like the other file's own, and not like its mean.
-        channels = [
-            live_channel(other) if len(own.channel_db) == 2 else None for own, other in ((a, b), (b, a))
-        ]
-        if found and found.changes and channels.count(None) == 1 and (again := by(*channels)):
-            return again if again.relative_db < found.relative_db else found
-        if found and rests_on_frames(self.encoded(ours), self.encoded(theirs), found):
+        live = [live_channel(other) if len(own.channel_db) == 2 else None for own, other in ((a, b), (b, a))]
+        again = by([_Mix(channel) for channel in live]) if live.count(None) == 1 else None
+        if again and again.relative_db < found.relative_db:
+            return again
+        # What clipping did to one is no difference, if the same clipping does it to the other.
+        if any(is_clipped(each) if found.changes else is_flattened(each) for each in (a, b)):
+            limits = clipping_limits(a, b, gain=unclipped_gain(*waveforms(whole), found))
+            again = by([_Mix(limit=limit) for limit in limits]) if any(limits) else None
+            found = again if again and again.fits_as_well_as(found) else found
+        if rests_on_frames(self.encoded(ours), self.encoded(theirs), found):
             return found._replace(frames=self._frames(ours, theirs, found))
         return found
 
@@ -157,8 +182,8 @@ class Listener:
         }
         return [found[rate][side] for side, rate in enumerate(rates)]
 
-    def _listen(self, recording: Recording, channel: int | None) -> tuple[FloatArray, Measures]:
-        return self._heard(recording, lambda track: self._decoded(track, channel))
+    def _listen(self, recording: Recording, mix: _Mix) -> tuple[FloatArray, Measures]:
+        return self._heard(recording, lambda track: self._decoded(track, mix))
 
     @staticmethod
     def _heard(recording: Recording, read: Callable[[Track], T]) -> T:
@@ -174,8 +199,8 @@ def _contents(track: Track) -> tuple[int, str]:
     return (midi.digest(track.path), "") if track.is_midi else contents.read_contents(track.path)
 
 
-def _decode(track: Track, channel: int | None) -> tuple[FloatArray, Measures]:
-    """The waveform of one channel, or of their mean. It may last hours, so it lies in a temporary file."""
+def _decode(track: Track, mix: _Mix) -> tuple[FloatArray, Measures]:
+    """The waveform may last hours, so it lies in a temporary file."""
     from byear.media.audio import Resampler, downmix
     from byear.media.contents import read_blocks
     from byear.quality.measures import Meter
@@ -188,7 +213,8 @@ def _decode(track: Track, channel: int | None) -> tuple[FloatArray, Measures]:
         for block in chain([first], blocks):
             meter.feed(block.channels)
             errors, doubts, incomplete = errors + block.errors, doubts + block.doubts, block.incomplete
-            mono = downmix(block.channels if channel is None else [block.channels[channel]])
+            channels = block.channels if mix.channel is None else block.channels[[mix.channel]]
+            mono = downmix(channels.clip(-mix.limit, mix.limit) if mix.limit else channels)
             file.write(resampler.push(mono).data)
         file.write(resampler.flush().data)
         file.flush()

@@ -10,7 +10,7 @@ from byear.search.duplicates.listening import Listener, Recording
 from byear.search.duplicates.results import Difference
 
 _JOIN_SECONDS = 1.0  # differences closer than this are shown as one
-_COMPARABLE = 0.5  # of the longer one's length; a shorter one that differs is no near miss
+_COMPARABLE = 0.5  # of the longer one's length; two that overlap by less, and differ, are no near miss
 
 
 class Pair(NamedTuple):
@@ -64,8 +64,8 @@ def relate(listener: Listener, a: Recording, b: Recording, offsets: Sequence[flo
         verdict, offset = judge(listener.encoded(a), listener.encoded(b), comparison), comparison.offset
     else:
         return None
-    shorter, longer = sorted(each.track.seconds for each in both)
-    if verdict.relation == NEAR_MISS and shorter < _COMPARABLE * longer:
+    overlap = min(a.track.seconds, b.track.seconds - offset) - max(-offset, 0)
+    if verdict.relation == NEAR_MISS and overlap < _COMPARABLE * max(each.track.seconds for each in both):
         return None
     side = verdict.better
     if side is None:

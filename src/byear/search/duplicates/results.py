@@ -66,6 +66,12 @@ class Group:
     near_misses: tuple[NearMiss, ...] = ()
 
     @property
+    def members(self) -> tuple[Track, ...]:
+        """Every track that it names: the best, and then its copies, excerpts and near misses."""
+        others: list[Copy | Excerpt | NearMiss] = [*self.copies, *self.excerpts, *self.near_misses]
+        return self.tracks[0], *(each.track for each in others)
+
+    @property
     def spare(self) -> tuple[Path, ...]:
         """The files that can be deleted, as long as the best one is kept."""
         return tuple(copy.track.path for copy in self.copies if copy.spare)

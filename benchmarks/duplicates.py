@@ -18,7 +18,7 @@ from duplicates_set import COPIES, DAMAGED, EDITS, IMPOSTORS, TRANSCODES, build
 
 from byear import Library, Track
 
-SEED, SOURCES = 7, 60  # the thresholds were chosen on seeds 0 to 6
+SEED, SOURCES = 8, 60  # the thresholds were chosen on seeds 0 to 7
 _WHOLE = {*COPIES, *IMPOSTORS, *TRANSCODES, "midi"}
 
 

@@ -9,7 +9,9 @@ import pytest
 import soxr
 from duplicate_files import CD, decoded, groups, lowpassed, music, names, write
 
+from byear.quality.findings import Comparison, Measures
 from byear.quality.framing import frames_of
+from byear.quality.ranking import Encoded, advantage
 
 CASES = {}
 
@@ -131,6 +133,19 @@ def clipped(folder, song):
     write(folder / "other.flac", (song * 1.3 / np.abs(song).max()).clip(-1, 1), title="Tagged")
 
 
+@case("not clipped", "clipped")
+def clipped_hard_in_one_channel(folder, song):
+    song[1] /= 3
+    write(folder / "keep.flac", song)
+    write(folder / "other.flac", (song * 3 / np.abs(song).max()).clip(-1, 1), title="Tagged")
+
+
+@case("the lossless copy adds nothing", "lossless, but adds nothing")
+def lossless_that_clips_the_lossy_ones_peaks(folder, song):
+    song = decoded(write(folder / "keep.mp3", (song * 2 / np.abs(song).max()).clip(-1, 1)))
+    write(folder / "other.flac", song.clip(-1, 1), title="Tagged")
+
+
 @case("the same sound; better tags", "fewer tags")
 def untagged(folder, song):
     write(folder / "keep.wav", song, title="Song", artist="Someone")
@@ -195,6 +210,22 @@ def test_a_codecs_frames_show_in_its_own_samples_and_not_in_their_source(tmp_pat
     song = np.random.default_rng(0).normal(0, 0.05, (2, 4 * CD)).astype(np.float32)
     coded, source = frames_of(through(tmp_path / "lost.mp3", song), song)
     assert coded.is_own and not source.is_coded
+
+
+def test_of_two_lossy_files_with_the_same_sound_the_far_smaller_leads():
+    measures = Measures(CD, [-60.0] * 88, [0], [0], 24, 0.2, 0, [], [], incomplete=False)
+    vorbis, mp3 = Encoded("vorbis", False, 52_000, measures), Encoded("mp3", False, 320_000, measures)
+    same = Comparison(0, 0, 30, [], [0, 0], [0, 0], 0, 0, residual_db=-110, relative_db=-76, added_noise=0)
+    assert advantage(mp3, vorbis, same).side == 1
+    assert advantage(mp3, vorbis, same._replace(residual_db=-60, relative_db=-26)) is None
+
+
+def test_nothing_is_spare_for_the_treble_that_clipping_made(tmp_path):
+    song = lowpassed(music(0), 6000)
+    write(tmp_path / "music/original.flac", song)
+    write(tmp_path / "music/loud.mp3", (song * 2 / np.abs(song).max()).clip(-1, 1) * 0.7, title="Tagged")
+    (group,) = groups(tmp_path)
+    assert names(group.tracks)[0] == "original.flac"
 
 
 def test_noise_that_hides_a_lossy_past_is_no_merit(tmp_path):

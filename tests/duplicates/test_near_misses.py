@@ -86,6 +86,18 @@ def test_a_mix_with_a_shaker_makes_no_poor_copy_of_its_backing_spare(tmp_path):
     assert [group.spare for group in groups(tmp_path)] == [()]
 
 
+@pytest.mark.parametrize("edit", ["shaker", "reversed word"])
+def test_clipping_hides_no_difference(tmp_path, edit):
+    song = chirps(0, 12)
+    shaker = np.random.default_rng(0).normal(0, 0.02, len(song)) * np.exp(-60 * (TIME % 0.25))
+    edited = song + shaker if edit == "shaker" else replaced(song, song[WORD][::-1])
+    encode(tmp_path / "music/edited.flac", edited)
+    encode(tmp_path / "music/clipped.flac", (song * 2 / np.abs(song).max()).clip(-1, 1))
+    (group,) = groups(tmp_path)
+    assert (group.spare, len(group.near_misses)) == ((), 1)
+    assert sorted(names(group.members)) == ["clipped.flac", "edited.flac"]
+
+
 def test_a_dropout_in_a_loop_is_not_taken_for_a_cut(tmp_path):
     song = np.tile(chirps(0, 2), 6) + chirps(1, 12) / 100
     encode(tmp_path / "music/whole.flac", song)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byear.quality.findings import BAND_HZ, FULL_SCALE, SAMPLE_RATE, Comparison, Frames, Measures
+from byear.quality.faults import is_clipped, is_flattened
+from byear.quality.findings import BAND_HZ, SAMPLE_RATE, Comparison, Frames, Measures
 from byear.quality.spectra import (
     OPUS_BAND_EDGES,
     is_filled,
@@ -16,7 +17,6 @@ from byear.quality.spectra import (
     side_by_side,
 )
 
-_DEAD_DB = -35  # a lossy codec leaks a little into a silent channel
 # A principal component is a real channel if it is this strong, and the other copy lacks it by a margin.
 _STEREO_DB, _SURROUND_DB, _CHANNEL_MARGIN_DB = -50, -20, 10
 _TREBLE_BANDS = 2
@@ -33,8 +33,8 @@ _SAME_DB, _SAME_RELATIVE_DB = -98, -70  # a residual under either can't be heard
 _DECODED_MARGIN_DB, _EXACT_DB = 1.5, -90  # MP3 at 320 kb/s has come within 3 dB of rounding, and to -81
 _DITHER_DB, _DITHER_MARGIN_DB = 4.77, 0.4  # triangular dither triples the error of rounding
 _INDEPENDENT_DB = -25  # channels that differ by less may be rounded alike
-_CLIPPED_SHARE = 1e-5  # about a sample a second
 _CLIPPED_DB, _OVERSHOOT_DB = 0.2, 3.5  # a lossy codec makes a loud master's peaks higher
+_RAISED_DB = 1  # a codec changes the gain by up to half of this
 _FINER_DB, _ROUNDING_MARGIN_DB = 10, 7  # two roundings that are closer than the first can't be told apart
 _UPSAMPLED = 1.4  # 48 kHz against 44.1 says nothing
 _NOISIER = 5  # of 454 pairs, no source seemed noisier than its copy by more than 3
@@ -88,6 +88,17 @@ class _Pair(NamedTuple):
     def residual_db(self) -> float:
         """At the level of `other`."""
         return self.comparison.residual_db - self.comparison.gain_db * self.side
+
+    @property
+    def higher_db(self) -> float:
+        """By how much the peak of `own` is the higher, at one gain."""
+        return 20 * log10(self.own.measures.peak / self.other.measures.peak) + self.gain_db
+
+    @property
+    def is_overdriven(self) -> bool:
+        """Whether `other` was turned up and lost its peaks, though a codec may have roughened them since."""
+        has_as_many_channels = len(self.other.measures.channel_db) == len(self.own.measures.channel_db)
+        return has_as_many_channels and self.gain_db > _RAISED_DB and self.higher_db > _OVERSHOOT_DB
 
     @property
     def is_cleaner(self) -> bool:
@@ -157,31 +168,11 @@ def is_coarse(comparison: Comparison) -> bool:
     return comparison.relative_db > _COARSE_DB
 
 
-def live_channel(measures: Measures) -> int | None:
-    """The only one of two channels that has sound, if the other is dead."""
-    levels = measures.channel_db
-    return levels.index(0) if len(levels) == 2 and min(levels) < _DEAD_DB else None
-
-
-def is_flattened(measures: Measures) -> bool:
-    return measures.clipped > _CLIPPED_SHARE
-
-
-def is_clipped(measures: Measures) -> bool:
-    """Whether it may be: a lossy codec leaves no peak flat."""
-    return is_flattened(measures) or measures.peak >= FULL_SCALE
-
-
-def clipping_limits(ours: Measures, theirs: Measures, *, gain: float) -> list[float | None]:
-    """For each side, the height at which the other was clipped, if it goes higher.
-
-    `gain` is that of their channels' mean over ours. A silent channel lowers a mean, but no peak.
-    """
-    live = [np.mean(np.greater(each.channel_db, _DEAD_DB)) for each in (ours, theirs)]
-    gain *= float(live[0] / live[1])
-    limits = [min(theirs.peak, 1) / gain, min(ours.peak, 1) * gain]
-    sides = zip(limits, (ours, theirs), (theirs, ours), strict=True)
-    return [limit if is_clipped(other) and limit < own.peak else None for limit, own, other in sides]
+def has_doubtful_treble(ours: Encoded, theirs: Encoded, comparison: Comparison, side: int) -> bool:
+    """Whether treble that only this side has may be of its own making: noise, or the grit of clipping."""
+    pair = _Pair(ours, theirs, comparison, 0)
+    rival = pair if side else pair.turned()
+    return rival.is_overdriven or (rival.other.lossless and rival.is_cleaner)
 
 
 def is_equalised(ours: Encoded, theirs: Encoded, comparison: Comparison) -> bool:
@@ -192,7 +183,9 @@ def is_equalised(ours: Encoded, theirs: Encoded, comparison: Comparison) -> bool
     if comparison.tilt_db > (_MAX_UNCODED_TILT_DB if is_uncoded else most_db):
         return True
     # Mono has less of whatever was wide, and a spectrum leaves out the frames that are clipped.
-    is_clipped_apart = (is_clipped(ours.measures) or is_clipped(theirs.measures)) and abs(pair.gain_db) > 1
+    is_clipped_apart = (is_clipped(ours.measures) or is_clipped(theirs.measures)) and abs(
+        pair.gain_db
+    ) > _RAISED_DB
     if _channels(pair) or _channels(pair.turned()) or is_clipped_apart or comparison.relative_db < _EXACT_DB:
         return False
     return _has_shelf(pair) or _has_shelf(pair.turned())
@@ -268,11 +261,10 @@ def _rounding_residual_db(measures: Measures) -> float:
 
 
 def _unclipped(pair: _Pair) -> Reasons:
-    own, other = pair.own.measures, pair.other.measures
-    higher_db = 20 * log10(own.peak / other.peak) + pair.gain_db
     is_unharmed = pair.is_cleaner or is_same_sound(pair.comparison)
     is_faithful = is_unharmed or (pair.own.lossless and not pair.turned().is_cleaner)
-    clipped = is_flattened(other) and higher_db > (_CLIPPED_DB if is_faithful else _OVERSHOOT_DB)
+    is_lower = pair.higher_db > (_CLIPPED_DB if is_faithful else _OVERSHOOT_DB)
+    clipped = pair.is_overdriven or (is_lower and is_flattened(pair.other.measures))
     return ("not clipped", "clipped") if clipped else None
 
 

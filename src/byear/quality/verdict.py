@@ -7,6 +7,7 @@ and puts none in its place; so a damaged file is a copy of a sound one that has 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from byear.quality.faults import live_channel
 from byear.quality.findings import CUT, GAP, OTHER, Change, Comparison, Measures
 from byear.quality.ranking import (
     MORE_TREBLE,
@@ -14,11 +15,11 @@ from byear.quality.ranking import (
     Encoded,
     advantage,
     cleaner_side,
+    has_doubtful_treble,
     is_close,
     is_coarse,
     is_equalised,
     is_same_sound,
-    live_channel,
 )
 
 COPY, EXCERPT, NEAR_MISS = "copy", "excerpt", "near miss"
@@ -110,8 +111,10 @@ def _of_undamaged(both: Sequence[Encoded], comparison: Comparison, edge: Advanta
         return Verdict(NEAR_MISS, trusted, fault=_GARBLED)
     if edge is None:
         return Verdict(COPY, None, *UNDECIDED)
-    if edge.merit == MORE_TREBLE and both[edge.side].lossless and cleaner_side(comparison) == 1 - edge.side:
-        return Verdict(NEAR_MISS, 1 - edge.side, fault="has more treble, but more noise too", adds_sound=True)
+    if edge.merit == MORE_TREBLE and has_doubtful_treble(both[0], both[1], comparison, edge.side):
+        return Verdict(
+            NEAR_MISS, 1 - edge.side, fault="has more treble, but noise or clipping too", adds_sound=True
+        )
     return Verdict(COPY, *edge)
 
 

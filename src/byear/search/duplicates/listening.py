@@ -14,15 +14,9 @@ from byear.arrays import FloatArray
 from byear.collection import Collection
 from byear.errors import UnreadableError
 from byear.features import digest
+from byear.quality.faults import clipping_limits, is_clipped, is_flattened, live_channel
 from byear.quality.findings import SAMPLE_RATE, Change, Comparison, Frames, Measures
-from byear.quality.ranking import (
-    Encoded,
-    clipping_limits,
-    is_clipped,
-    is_flattened,
-    live_channel,
-    rests_on_frames,
-)
+from byear.quality.ranking import Encoded, rests_on_frames
 from byear.quality.spectra import passband_hz
 from byear.results import Failure, Track
 from byear.search.duplicates.files import File

@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
     change: str = "anull"
     """A filter graph, in which {at} is a second in the middle."""
     encoding: tuple[str, ...] = ()
-    then: "Recipe | None" = None
+    then: Recipe | None = None
 
 
 FLAC, MP3_320 = Recipe(".flac", encoding=S16), Recipe(".mp3", encoding=(*MP3, "320k"))

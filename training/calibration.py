@@ -56,7 +56,7 @@ class Library:
     """Tracks with the same number are mixes of one piece."""
 
     @classmethod
-    def of(cls, tracks: Sequence[tuple[Tune | None, Song | None, int]]) -> "Library":
+    def of(cls, tracks: Sequence[tuple[Tune | None, Song | None, int]]) -> Library:
         packed = [(pack(tune), song, piece) for tune, song, piece in tracks]
         melodies, songs, pieces = zip(*(track for track in packed if track[0]), strict=True)
         index = WindowIndex(INDEX.build(melodies, [embed(melody) for melody in melodies]))

@@ -215,7 +215,7 @@ class Singer:
     median_pitch: float
 
     @classmethod
-    def of(cls, voice: FloatArray, pitch: FloatArray) -> "Singer":
+    def of(cls, voice: FloatArray, pitch: FloatArray) -> Singer:
         padded = np.pad(voice.astype(np.float32), (192, 384 + 2 * _STEP))
         frames = np.lib.stride_tricks.sliding_window_view(padded, 384)[::_STEP]
         spectra = np.abs(np.fft.rfft(frames * np.hanning(384), 1024))

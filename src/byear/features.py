@@ -40,7 +40,7 @@ class FromAudio:
 class FromAnalyses:
     """An analysis of what others have stored. It is empty, without a call, where any of them is."""
 
-    inputs: tuple["Analysis", ...]
+    inputs: tuple[Analysis, ...]
     derive: Callable[..., bytes]
     """Takes the features of each input, in order."""
 
@@ -71,7 +71,7 @@ class Analysis:
     """What non-empty features say of a track, such as its "bpm", for showing and filtering."""
 
     @property
-    def inputs(self) -> tuple["Analysis", ...]:
+    def inputs(self) -> tuple[Analysis, ...]:
         return self.derived.inputs if self.derived else ()
 
     @cached_property

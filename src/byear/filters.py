@@ -57,7 +57,7 @@ class Where:
     """The ids of tracks to leave out."""
 
     @staticmethod
-    def of(**filters: Unpack[Filters]) -> "Where":
+    def of(**filters: Unpack[Filters]) -> Where:
         if unknown := sorted(filters.keys() - Filters.__optional_keys__):
             raise UsageError(f"there is no filter or setting {unknown[0]!r}.")
         bpm = _range(filters.get("bpm"), "bpm is a number or a range, such as 128 or 120-130")

@@ -6,17 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import xxhash
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MODELS = Path(__file__).with_name("models")
 _IMPORT = re.compile(r"^from (byear[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first use, keep the result on disk where possible, and run it without the GIL."""
     import numba
 

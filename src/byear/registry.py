@@ -4,8 +4,6 @@ An entry of `SEARCHES` is all that `add`, `status`, `Library.search`, `evaluate`
 Entries import their modules only when they are used, since a whole command is short.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

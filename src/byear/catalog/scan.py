@@ -36,7 +36,7 @@ class Stamp(NamedTuple):
     modified_ns: int
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
+    def of(cls, status: os.stat_result) -> Stamp:
         return cls(status.st_size, max(min(status.st_mtime_ns, 2**63 - 1), -(2**63)))
 
 

@@ -76,7 +76,7 @@ def command(
             raise Exit(130) from None
 
 
-def _summarise(report: "AddReport") -> None:
+def _summarise(report: AddReport) -> None:
     for folder in report.away:
         say(f"{folder} is empty or away. Any tracks that it had are kept.")
     for failure in report.skipped[:_FAILURES_SHOWN]:

@@ -42,7 +42,7 @@ def command(
         raise Exit(1)
 
 
-def _show(trial: "Trial") -> bool:
+def _show(trial: Trial) -> bool:
     verdict = style("right", fg="green", bold=True) if trial.right else style("WRONG", fg="red", bold=True)
     echo(f"\n{style('byear ' + shlex.join(trial.arguments), fg='cyan', bold=True)}\n  {trial.question}")
     echo(f"  {style('expected', dim=True)}  {trial.expected}")

@@ -69,7 +69,7 @@ def command(
     say(_summary(groups) if groups else _none_found(filters, were_paths_given=bool(names)))
 
 
-def _summary(groups: Sequence["Group"]) -> str:
+def _summary(groups: Sequence[Group]) -> str:
     sizes = [copy.track.size for group in groups for copy in group.copies if copy.spare]
     parts = [
         f"{count(len(sizes), 'spare file')} ({sum(sizes) / 1e6:,.1f} MB)",
@@ -93,7 +93,7 @@ def _none_found(filters: Filters, *, were_paths_given: bool) -> str:
     return "No duplicates within these filters." if any(filters.values()) else "No duplicates."
 
 
-def _group_as_json(group: "Group") -> dict[str, Any]:
+def _group_as_json(group: Group) -> dict[str, Any]:
     """Each file is one object, with the track's fields and its own."""
 
     def flat(entry: object) -> dict[str, Any]:
@@ -110,8 +110,8 @@ def _group_as_json(group: "Group") -> dict[str, Any]:
     }
 
 
-def _print_group(group: "Group") -> None:
-    def line(role: str, track: "Track", note: str) -> None:
+def _print_group(group: Group) -> None:
+    def line(role: str, track: Track, note: str) -> None:
         rate = "" if track.is_midi else f" {track.bit_rate / 1000:.0f} kb/s"
         place = f" at {clock(track.offset)} of its file" if track.is_span else ""
         print_track(f"{role:7}", track, safe(f"{track.codec}{rate}, {clock(track.seconds)}{place} {note}"))
@@ -126,7 +126,7 @@ def _print_group(group: "Group") -> None:
     print()
 
 
-def _places(near_miss: "NearMiss") -> str:
+def _places(near_miss: NearMiss) -> str:
     places = [
         clock(each.start) if each.end - each.start < 1 else f"{clock(each.start)}–{clock(each.end)}"
         for each in near_miss.differences

@@ -105,7 +105,7 @@ def command(
         picture.plot(results, plot)
 
 
-def _table(results: Sequence["Result"]) -> str:
+def _table(results: Sequence[Result]) -> str:
     """One group's results, a method a column."""
     first = results[0]
     rows = [["", *(safe(result.contender) for result in results)]]
@@ -118,5 +118,5 @@ def _table(results: Sequence["Result"]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     count = f"{len(first.outcomes):,} {'query' if len(first.outcomes) == 1 else 'queries'}"
     title = f"{safe(first.group)}: {count}" if first.group else count
-    lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = ["   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     return "\n".join([f"{title}, with 95% intervals", *lines])

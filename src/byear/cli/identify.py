@@ -43,7 +43,7 @@ def command(
     write = _writer(output, files[0]) if output and files else None
     with open_library(library, job="identify", **filters) as opened:
 
-        def follow(query: Any) -> "Timeline":
+        def follow(query: Any) -> Timeline:
             found = opened.timeline(query, **filters)
             if write:
                 write(found)
@@ -68,7 +68,7 @@ def command(
             answer_each(files, ask, printing=printing)
 
 
-def _writer(output: Path, recording: str) -> Callable[["Timeline"], None]:
+def _writer(output: Path, recording: str) -> Callable[[Timeline], None]:
     """What writes a timeline to `output`. Whatever would stop that is refused now, before the search."""
     from byear.media.saving import replacing
     from byear.search.timeline import Timeline
@@ -94,7 +94,7 @@ def _writer(output: Path, recording: str) -> Callable[["Timeline"], None]:
     return write
 
 
-def print_timeline(timeline: "Timeline") -> None:
+def print_timeline(timeline: Timeline) -> None:
     from byear.search.timeline import Stretch
 
     if not timeline:

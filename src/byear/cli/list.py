@@ -51,7 +51,7 @@ def command(
         print_track(f"{clock(match.seconds):>7}", match, f"“{safe(match.line[:200])}”{when}")
 
 
-def _details(track: "Track") -> str:
+def _details(track: Track) -> str:
     """Where it lies in a longer file, and what a DJ asks first."""
     parts = [
         track.is_span and f"from {clock(track.offset)}",

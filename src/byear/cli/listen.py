@@ -86,7 +86,7 @@ def _better(kept: list[Match], later: list[Match]) -> list[Match]:
     return later
 
 
-def _recordings(prompt: str, max_seconds: float) -> Generator[tuple[FloatArray, int], None, None]:
+def _recordings(prompt: str, max_seconds: float) -> Generator[tuple[FloatArray, int]]:
     """All that has been heard so far and its rate, again and again. The last is the whole recording.
 
     A thread reads the device, so no sound is lost while the caller searches.

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -20,12 +20,11 @@ if TYPE_CHECKING:
     from byear.library import Library
     from byear.results import Match, Track
 
-Answer = TypeVar("Answer")
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @contextmanager
-def open_library(path: Path | None, *, job: str | None = None, **where: Any) -> Iterator["Library"]:
+def open_library(path: Path | None, *, job: str | None = None, **where: Any) -> Iterator[Library]:
     """The library, showing its progress. Given a search's `job` or filters, says what it won't reach."""
     from byear.cli.progress import Display
     from byear.library import Library
@@ -72,18 +71,18 @@ def clock(seconds: float) -> str:
     return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
-def name(track: "Track") -> str:
+def name(track: Track) -> str:
     """The title and the artist, safe to print."""
     return safe(f"{track.title} – {track.artist}" if track.artist else track.title)
 
 
-def print_track(lead: str, track: "Track", note: str = "") -> None:
+def print_track(lead: str, track: Track, note: str = "") -> None:
     """One line for a track: `lead`, its name, a note, and its path."""
     parts = [lead, typer.style(name(track), bold=True), note, typer.style(safe(track.path), dim=True)]
     typer.echo("  ".join(filter(None, parts)))
 
 
-def print_matches(matches: Sequence["Match"]) -> None:
+def print_matches(matches: Sequence[Match]) -> None:
     if not matches:
         print("  No match.")
     best = next((match for match in matches if not match.copy), None)
@@ -95,7 +94,7 @@ def print_matches(matches: Sequence["Match"]) -> None:
         print_track(f"{rank:4}  {match.score:.2f}", match, ", ".join(filter(None, notes)))
 
 
-def print_tracks(tracks: Sequence["Track"], printing: Printing) -> None:
+def print_tracks(tracks: Sequence[Track], printing: Printing) -> None:
     """A list of tracks in any of the three forms."""
     if printing.paths:
         print_paths([track.path for track in tracks], printing)
@@ -115,7 +114,7 @@ def change(tempo: float | None, semitones: float | None) -> str:
     return ", ".join(parts)
 
 
-def taken_for(library: "Library", seed: object) -> str:
+def taken_for(library: Library, seed: object) -> str:
     """What words were taken to name, and how many others fit them; "" for a file."""
     if not isinstance(seed, str) or os.path.isfile(os.path.expanduser(seed)):
         return ""
@@ -126,15 +125,15 @@ def taken_for(library: "Library", seed: object) -> str:
     return safe(f"the {named.kind} {named.name}, {count(len(named.tracks), 'track')}{others}")
 
 
-def matches_as_json(matches: Sequence["Match"]) -> dict[str, Any]:
+def matches_as_json(matches: Sequence[Match]) -> dict[str, Any]:
     return {"matches": matches}
 
 
-def _paths_of(matches: Sequence["Match"]) -> list[Path]:
+def _paths_of(matches: Sequence[Match]) -> list[Path]:
     return [match.path for match in matches]
 
 
-def answer_each(
+def answer_each[Answer](
     arguments: Sequence[str],
     ask: Callable[[Any], Answer],
     *,

@@ -127,14 +127,14 @@ def command(
     _say_unlisted([seed for seed in (*starts, *ends) if isinstance(seed, Track) and seed.id not in listed])
 
 
-def _for_mixing(track: "Track") -> str:
+def _for_mixing(track: Track) -> str:
     from byear.keys import camelot
 
     key = "".join(map(str, camelot(track.musical_key))) if track.musical_key else "?"
     return f"  {f'{track.bpm:.0f}' if track.bpm else '?'} bpm {key}"
 
 
-def _say_unlisted(seeds: Sequence["Track"]) -> None:
+def _say_unlisted(seeds: Sequence[Track]) -> None:
     if seeds:
         more = f" and {len(seeds) - _MOST_NAMED:,} more" if seeds[_MOST_NAMED:] else ""
         names = "; ".join(map(name, seeds[:_MOST_NAMED]))

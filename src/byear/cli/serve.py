@@ -88,7 +88,7 @@ def command(
             server.run(*[lambda: _watch(opened, folders or [], server, log)] if watch else [])
 
 
-def _invite(server: "Server", *, with_code: bool) -> None:
+def _invite(server: Server, *, with_code: bool) -> None:
     if not server.token:
         say("For your phone: byear serve --host 0.0.0.0")
         return
@@ -102,11 +102,11 @@ def _invite(server: "Server", *, with_code: bool) -> None:
         say(f"Its SHA-256 fingerprint is {server.fingerprint}")
 
 
-def _watch(library: "Library", folders: list[Path], server: "Server", log: "Logger") -> None:
+def _watch(library: Library, folders: list[Path], server: Server, log: Logger) -> None:
     """A full disk or a folder that isn't mounted yet may pass, so it tries again."""
     told: set[object] = set()
 
-    def tell(report: "AddReport") -> None:
+    def tell(report: AddReport) -> None:
         if report.analysed or report.recognised:
             log.info("Added %s.", count(report.analysed + report.recognised, "file"))
         for failure in (*report.skipped, *report.warnings):
@@ -124,7 +124,7 @@ def _watch(library: "Library", folders: list[Path], server: "Server", log: "Logg
         server.stopping.wait(_WATCH_AGAIN_SECONDS)
 
 
-def _leave_in_time(server: "Server", log: "Logger") -> None:
+def _leave_in_time(server: Server, log: Logger) -> None:
     """A search on a thread can't be interrupted, and may take minutes. The library survives any exit."""
     import time
 

@@ -31,7 +31,7 @@ def command(
                 print(f"{label:12} {safe(text)}")
 
 
-def _lines(status: "Status") -> list[tuple[str, object]]:
+def _lines(status: Status) -> list[tuple[str, object]]:
     from byear.cli.progress import duration
 
     tracks = f"{count(status.recordings, 'recording')} and {count(status.midi_files, 'MIDI file')}"

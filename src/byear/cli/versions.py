@@ -59,7 +59,7 @@ def command(
             _print_songs(opened.songs(**filters), printing)
 
 
-def _print_songs(songs: Sequence["Song"], printing: options.Printing) -> None:
+def _print_songs(songs: Sequence[Song], printing: options.Printing) -> None:
     for song in songs:
         if printing.as_json:
             print_json(song)

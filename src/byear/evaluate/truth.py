@@ -51,7 +51,7 @@ class Truth:
     under: Path | None = None
     """A folder that holds all the labelled tracks."""
 
-    def sample(self, count: int) -> "Truth":
+    def sample(self, count: int) -> Truth:
         """At most `count` of the questions, the same ones each time."""
         chosen = np.sort(np.random.default_rng(0).permutation(len(self.questions))[:count])
         return replace(self, questions=tuple(self.questions[i] for i in chosen))

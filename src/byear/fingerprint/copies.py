@@ -42,7 +42,7 @@ class Sound:
         near = np.arange(-_NEAR, _NEAR + 1)[:, None] << 9
         return np.append(np.sort(self._points + near, axis=None), np.iinfo(np.int64).max)
 
-    def shared_with(self, other: "Sound", offsets: IntArray, first: int, last: int) -> BoolArray:
+    def shared_with(self, other: Sound, offsets: IntArray, first: int, last: int) -> BoolArray:
         """Shape (offsets, peaks): whether `other` has a peak beside each strong one between these frames."""
         strong = self._strong[slice(*self._strong.searchsorted([first << 9, last << 9]))]
         lowest = strong + (offsets[:, None] << 9) - _NEAR

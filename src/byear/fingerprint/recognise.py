@@ -65,7 +65,7 @@ class Detection(NamedTuple):
     points: Points
     """Those of the part in which it is clearest."""
 
-    def clearest(self, clip: Clip) -> "Detection":
+    def clearest(self, clip: Clip) -> Detection:
         """Cut down to the part of its clip that its `points` span."""
         begin, end = (clip.seconds_at(int(tick)) for tick in self.points.ticks[[0, -1]])
         return self._replace(begin=begin, end=end)

@@ -4,6 +4,7 @@ The tracks of a table lie end to end on one axis of frames, each after a gap lon
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +75,7 @@ class Tables:
         return int(first_frames[0]), words
 
     def with_rows(self) -> Iterator[tuple[Table, slice]]:
-        return zip(self._tables, map(slice, self._first_rows, self._first_rows[1:]), strict=True)
+        return zip(self._tables, starmap(slice, pairwise(self._first_rows)), strict=True)
 
     def passages(self, rows: IntArray, firsts: Array, lasts: Array) -> tuple[IntArray, IntArray, IntArray]:
         """The pages that cover frames `firsts` to `lasts` of ascending `rows`, as far as those have them.

@@ -60,7 +60,7 @@ class Agreement:
         """From 0 to 1. In a small library, a half is convincing."""
         return self.evidence / (self.evidence + _CONVINCING)
 
-    def then(self, onward: "Agreement") -> "Agreement":
+    def then(self, onward: Agreement) -> Agreement:
         """The query's agreement with a further track, given that of this track with it. It has no path."""
         nearest = np.abs(onward.path[:, 0] - self.start).argmin()
         return Agreement(

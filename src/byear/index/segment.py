@@ -56,7 +56,7 @@ def read_segment(path: Path) -> dict[str, Array] | None:
                 arrays.append(np.frombuffer(mapped, dtype, int(np.prod(shape)), file.tell()).reshape(shape))
                 file.seek(arrays[-1].nbytes + -arrays[-1].nbytes % _ALIGNMENT, os.SEEK_CUR)
         return dict(zip(arrays[0].tolist(), arrays[1:], strict=True))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
 
 

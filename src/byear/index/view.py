@@ -4,14 +4,13 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from byear.arrays import Array, IntArray
 from byear.catalog.sounds import Inventory
 
-Derived = TypeVar("Derived")
 KEYS, CHECKSUMS = "_keys", "_checksums"
 
 
@@ -75,7 +74,7 @@ class Index:
     def holds_exactly(self, wanted: Inventory) -> bool:
         return np.array_equal([self._live_keys, self._live_checksums], [wanted.keys, wanted.checksums])
 
-    def derive(self, function: Callable[["Index"], Derived]) -> Derived:
+    def derive[Derived](self, function: Callable[[Index], Derived]) -> Derived:
         """`function(self)`, computed once for each function."""
         with self._lock:
             if function not in self._derived:

@@ -52,7 +52,7 @@ def changes(roots: Callable[[], Sequence[Path]], stop: threading.Event) -> Itera
                 touched = set()
                 if _present(roots()) != present:
                     break
-        except (FileNotFoundError, RuntimeError):  # a root went away just now, or a name isn't Unicode
+        except FileNotFoundError, RuntimeError:  # a root went away just now, or a name isn't Unicode
             stop.wait(_POLL_SECONDS)
         except (OSError, UnicodeError) as error:
             if polling_all:

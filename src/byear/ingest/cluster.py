@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from byear.errors import LibraryError
-from byear.ingest.workers import CrashError, Result, attempt
+from byear.ingest.workers import CrashError, attempt
 
 _CONNECT_SECONDS = 20
 
@@ -35,7 +35,9 @@ class ClusterWorkers:
             raise LibraryError(f"the workers at {address} must all have byear {version('byear')}.")
         self.slots = 2 * sum(self._client.nthreads().values())  # one call running, one waiting
 
-    def call(self, function: Callable[..., Result], *arguments: Any, timeout_seconds: float) -> Result:
+    def call[Result](
+        self, function: Callable[..., Result], *arguments: Any, timeout_seconds: float
+    ) -> Result:
         from distributed import KilledWorker
 
         try:

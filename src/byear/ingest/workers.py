@@ -14,11 +14,9 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from byear.errors import ByearError
-
-Result = TypeVar("Result")
 
 _ENVIRONMENT = {
     # A worker is one core's worth of work.
@@ -40,7 +38,7 @@ class FaultError(ByearError):
     """A call raised what it shouldn't: a fault of byear or its installation, more likely than of a file."""
 
     @staticmethod
-    def of(error: Exception, work: str = "analysis") -> "FaultError":
+    def of(error: Exception, work: str = "analysis") -> FaultError:
         """With the traceback as a note, which survives the way back from a worker."""
         fault = FaultError(f"its {work} failed ({type(error).__name__}: {error}). --verbose shows where.")
         fault.add_note("".join(traceback.format_exception(error)))
@@ -51,7 +49,9 @@ class Workers(Protocol):
     slots: int
     """How many calls are worth making at once, each from a thread of its own."""
 
-    def call(self, function: Callable[..., Result], *arguments: Any, timeout_seconds: float) -> Result:
+    def call[Result](
+        self, function: Callable[..., Result], *arguments: Any, timeout_seconds: float
+    ) -> Result:
         """`function(*arguments)`, elsewhere. Raises what `attempt` returns, or a `CrashError`."""
 
     def close(self) -> None:
@@ -60,10 +60,10 @@ class Workers(Protocol):
 
 def cores() -> int:
     """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def attempt(function: Callable[..., Result], *arguments: Any) -> Result | Exception:
+def attempt[Result](function: Callable[..., Result], *arguments: Any) -> Result | Exception:
     """The result of a call, or its error in a form that any process can read."""
     try:
         return function(*arguments)
@@ -84,7 +84,9 @@ class LocalWorkers:
         self._idle: list[subprocess.Popen[bytes]] = []
         self._all: list[subprocess.Popen[bytes]] | None = []
 
-    def call(self, function: Callable[..., Result], *arguments: Any, timeout_seconds: float) -> Result:
+    def call[Result](
+        self, function: Callable[..., Result], *arguments: Any, timeout_seconds: float
+    ) -> Result:
         request = pickle.dumps((function, *arguments))
         process = self._take()
         assert process.stdin and process.stdout
@@ -94,7 +96,7 @@ class LocalWorkers:
             process.stdin.write(request)
             process.stdin.flush()
             result: Result | Exception = pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             _end(process)
             if watchdog.finished.wait(0.1):
                 raise CrashError(

@@ -1,5 +1,7 @@
 """Finding the recordings that are there more than once."""
 
+from __future__ import annotations  # or inspect.signature fails on the names that only checkers import
+
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Unpack
 
@@ -19,7 +21,7 @@ class Duplicates(Opened):
         prefer: AnyPath | Sequence[AnyPath] = (),
         on_skip: Callable[[Failure], None] | None = None,
         **filters: Unpack[Filters],
-    ) -> "list[Group]":
+    ) -> list[Group]:
         """Groups of files with the same recording, the best copy first.
 
         With `paths`, only the groups of those files and folders, which needn't have been added. Of copies

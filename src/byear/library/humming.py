@@ -1,5 +1,7 @@
 """Searching by humming, and the melodies that it searches."""
 
+from __future__ import annotations  # or inspect.signature fails on the names that only checkers import
+
 from typing import TYPE_CHECKING
 
 from byear.arrays import Array
@@ -13,13 +15,13 @@ if TYPE_CHECKING:
 
 
 class Humming(Opened):
-    def contour(self, query: "Query | Contour", *, sample_rate: int | None = None) -> "Contour":
+    def contour(self, query: Query | Contour, *, sample_rate: int | None = None) -> Contour:
         """The pitch that `hum` hears in a query."""
         from byear.search.hum import query_contour
 
         return query_contour(query, sample_rate)
 
-    def align(self, query: "Query | Contour", track: Track, *, sample_rate: int | None = None) -> "Alignment":
+    def align(self, query: Query | Contour, track: Track, *, sample_rate: int | None = None) -> Alignment:
         """A hum laid over the passage of `track` that it matches best."""
         from byear.search.hum import align
 

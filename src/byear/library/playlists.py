@@ -1,5 +1,7 @@
 """Making playlists and radios."""
 
+from __future__ import annotations  # or inspect.signature fails on the names that only checkers import
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
@@ -17,16 +19,16 @@ if TYPE_CHECKING:
 class Playlists(Opened):
     def playlist(
         self,
-        seeds: "AnySeed | Sequence[AnySeed]" = (),
+        seeds: AnySeed | Sequence[AnySeed] = (),
         *,
-        unlike: "AnySeed | Sequence[AnySeed]" = (),
-        to: "AnySeed | None" = None,
-        without: "AnySeed | Sequence[AnySeed]" = (),
+        unlike: AnySeed | Sequence[AnySeed] = (),
+        to: AnySeed | None = None,
+        without: AnySeed | Sequence[AnySeed] = (),
         tracks: int | None = None,
         minutes: float | None = None,
         exclude: AnyPath | Sequence[AnyPath] = (),
-        among: "IntArray | None" = None,
-        only_if: "Condition | None" = None,
+        among: IntArray | None = None,
+        only_if: Condition | None = None,
         per_artist: int | None = None,
         repeats: bool = False,
         mix: bool = False,
@@ -71,16 +73,16 @@ class Playlists(Opened):
 
     def radio(
         self,
-        seeds: "AnySeed | Sequence[AnySeed]" = (),
+        seeds: AnySeed | Sequence[AnySeed] = (),
         *,
         played: Sequence[Track] = (),
         skipped: Sequence[Track] = (),
-        without: "AnySeed | Sequence[AnySeed]" = (),
+        without: AnySeed | Sequence[AnySeed] = (),
         exclude: AnyPath | Sequence[AnyPath] = (),
-        only_if: "Condition | None" = None,
+        only_if: Condition | None = None,
         sample_rate: int | None = None,
         **filters: Unpack[Filters],
-    ) -> "Radio":
+    ) -> Radio:
         """An endless iterator of the tracks that come after `seeds`. Tell it what to `skip` and to `follow`.
 
         Given an earlier radio's seeds and its lists `played` and `skipped`, it goes on where that one was.

@@ -1,5 +1,7 @@
 """Searching a library by sound."""
 
+from __future__ import annotations  # or inspect.signature fails on the names that only checkers import
+
 from typing import TYPE_CHECKING, Any, Unpack
 
 from byear import registry
@@ -49,7 +51,7 @@ class Searching(Opened):
 
     def hum(
         self,
-        query: "Query | Contour",
+        query: Query | Contour,
         *,
         sample_rate: int | None = None,
         top: int = 10,
@@ -95,13 +97,13 @@ class Searching(Opened):
 
     def timeline(
         self, query: Query, *, sample_rate: int | None = None, **filters: Unpack[Filters]
-    ) -> "Timeline":
+    ) -> Timeline:
         """Which tracks play in a long recording, from when to when, and its `gaps`."""
         from byear.search.timeline import timeline
 
         return timeline(self._filled("identify"), query, sample_rate=sample_rate, where=Where.of(**filters))
 
-    def sound_map(self, *, limit: int = 2000, **filters: Unpack[Filters]) -> "list[Point]":
+    def sound_map(self, *, limit: int = 2000, **filters: Unpack[Filters]) -> list[Point]:
         """Up to `limit` recordings, placed in a plane so that those that sound alike are near."""
         from byear.search.map import sound_map
 

@@ -1,5 +1,7 @@
 """Finding other performances of the same song."""
 
+from __future__ import annotations  # or inspect.signature fails on the names that only checkers import
+
 from typing import TYPE_CHECKING, Unpack
 
 from byear.filters import Filters, Where
@@ -25,7 +27,7 @@ class Versions(Opened):
         where = Where.of(**filters)
         return versions(self._filled("versions"), query, sample_rate=sample_rate, top=top, where=where)
 
-    def songs(self, *, compare: bool = True, **filters: Unpack[Filters]) -> "list[Song]":
+    def songs(self, *, compare: bool = True, **filters: Unpack[Filters]) -> list[Song]:
         """The songs that are here in more than one performance. Only the first call compares them all.
 
         Without `compare`, it gives at once those that have been found so far, by any process.

@@ -17,7 +17,7 @@ def microphone() -> Iterator[tuple[Iterator[FloatArray], int]]:
     sounddevice = _sounddevice()
     try:
         sample_rate = round(sounddevice.query_devices(kind="input")["default_samplerate"])
-    except (sounddevice.PortAudioError, ValueError):
+    except sounddevice.PortAudioError, ValueError:
         raise QueryError(
             f"No microphone found. Plug one in, or choose one in the system's sound settings. {_OTHER_WAYS}"
         ) from None

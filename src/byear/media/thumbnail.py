@@ -20,7 +20,7 @@ def thumbnail(picture: bytes, *, size: int) -> bytes | None:
         ) as source:
             source.streams.video[0].codec_context.options = dict(_DECODER_OPTIONS)
             frame = next(source.decode(video=0))
-    except (av.FFmpegError, StopIteration):
+    except av.FFmpegError, StopIteration:
         return None
     scale = min(1, size / max(frame.width, frame.height))
     encoder = av.VideoCodecContext.create("mjpeg", "w")

@@ -41,7 +41,7 @@ def embed(melody: bytes) -> bytes:
     return windows.lists.astype("<u2").tobytes() + windows.codes.tobytes()
 
 
-def unpack_embeddings(embeddings: bytes) -> "TuneWindows":
+def unpack_embeddings(embeddings: bytes) -> TuneWindows:
     """The inverse of `embed`'s packing, as views of `embeddings`."""
     from byear.melody.encoder import CODE_BYTES, TuneWindows
 

@@ -42,10 +42,10 @@ class Hum:
     def __len__(self) -> int:
         return len(self.pitch)
 
-    def __getitem__(self, frames: slice) -> "Hum":
+    def __getitem__(self, frames: slice) -> Hum:
         return Hum(*(array[frames] for array in vars(self).values()))
 
-    def phrases(self, frames: int) -> list["Hum"]:
+    def phrases(self, frames: int) -> list[Hum]:
         """Overlapping pieces of so many frames that cover the hum; itself, if it is hardly longer."""
         if (spare := len(self) - frames) <= frames // 4:
             return [self]

@@ -110,7 +110,7 @@ def _tune(collection: Collection, track: Track) -> Tune:
     return unpack(melody)
 
 
-def segments(index: Index) -> "Segments":
+def segments(index: Index) -> Segments:
     """The index's segments, ready to search."""
     from byear.melody.retrieval.window_index import Segments, WindowIndex
 

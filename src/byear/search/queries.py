@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from byear.results import AnyPath
 Query = AnyPath | BinaryIO | Array
 """A path, an open binary file, or samples: mono, or 2-D with the channels along the shorter axis."""
 
-Given = TypeVar("Given")
 
 _SAMPLE_RATES = range(4_000, 768_001)
 _MAX_CHANNELS = 16
@@ -35,7 +34,7 @@ def reading() -> Iterator[None]:
         raise QueryError(f"it can't be read: {str(error.strerror or error).rstrip('.')}.") from error
 
 
-def expanded(query: Given) -> Given | str:
+def expanded[Given](query: Given) -> Given | str:
     """A path with its leading `~` spelt out, and anything else as it is."""
     if isinstance(query, str | os.PathLike) and (text := str(query)).startswith("~" + os.sep):
         return os.path.expanduser(text)

@@ -29,7 +29,7 @@ class VectorIndex:
     anchors: FloatArray
 
     @staticmethod
-    def of(index: Index) -> "VectorIndex":
+    def of(index: Index) -> VectorIndex:
         space = Space([segment.arrays for segment in index.segments])
         return VectorIndex(space, space.vectors(sample_rows(index, index.live, ANCHORS)))
 

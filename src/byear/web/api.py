@@ -20,7 +20,7 @@ def install(app: FastAPI, library: Library) -> None:
     """The routes under /api, what they share, their refusals, and the limits on what they are sent."""
     app.state.library, app.state.availability = library, Availability(library)
     app.state.surveys = Surveys(library, app.state.availability)
-    app.state.searches = anyio.Semaphore(min(_MOST_SEARCHES, max(2, os.cpu_count() or 1)))
+    app.state.searches = anyio.Semaphore(min(_MOST_SEARCHES, max(2, os.process_cpu_count() or 1)))
     app.state.slow_searches = anyio.Semaphore(_MOST_SLOW_SEARCHES)
     for routes in (search_routes, survey_routes, library_routes, playlist_routes, audio_routes):
         app.include_router(routes.router, prefix="/api")

@@ -51,7 +51,7 @@ class PublicUrl:
     """Without a final slash, so "" at the root."""
 
     @staticmethod
-    def parse(text: str) -> "PublicUrl":
+    def parse(text: str) -> PublicUrl:
         try:
             url = urlsplit(text)
             host, port = (url.hostname or "").encode("idna").decode(), url.port

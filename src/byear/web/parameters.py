@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
-from typing import Annotated, BinaryIO, TypeVar
+from typing import Annotated, BinaryIO
 
 import anyio
 from fastapi import Depends, HTTPException, Path, Query, Request
@@ -15,8 +15,6 @@ from byear.results import Track
 from byear.web.availability import Availability
 from byear.web.schemas import MAX_ID
 from byear.web.surveys import Surveys
-
-Result = TypeVar("Result")
 
 Words = Annotated[str | None, Query(max_length=200)]
 _Name = Annotated[str | None, Query(max_length=2000)]
@@ -98,7 +96,7 @@ class _Searcher:
     def __init__(self, request: Request) -> None:
         self._request = request
 
-    async def __call__(self, search: Callable[[], Result], *, slow: bool = False) -> Result:
+    async def __call__[Result](self, search: Callable[[], Result], *, slow: bool = False) -> Result:
         """`slow` searches may take minutes, and wait in a line of their own."""
         state = self._request.app.state
         async with state.slow_searches if slow else state.searches:

@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Callable
 from dataclasses import is_dataclass, make_dataclass
 from functools import cache, wraps
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
+from numpy.typing import NDArray
 from starlette.concurrency import run_in_threadpool
 
 from byear.serialise import members, to_json
@@ -56,6 +56,6 @@ def _described(kind: Any) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (None, Literal):
         return kind
-    if origin.__name__ == "ndarray":
+    if origin is NDArray:
         return list[float]
-    return (Union if origin is UnionType else origin)[tuple(map(_described, arguments))]
+    return origin[tuple(map(_described, arguments))]

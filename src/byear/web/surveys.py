@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 
@@ -14,7 +14,6 @@ from byear.library import Library
 from byear.results import LeftOut, Progress
 from byear.web.availability import Availability
 
-Answer = TypeVar("Answer")
 Question = tuple[Any, ...]
 """A survey's name, and what it is given."""
 
@@ -39,7 +38,7 @@ class Surveys:
         done = [each for old, each in self._answers.items() if old[0] == question and each.done()]
         return next((each.result() for each in reversed(done) if not each.exception()), None)
 
-    async def answer(
+    async def answer[Answer](
         self, question: Question, work_out: Callable[[Library], Answer], *jobs: str, long: bool = False
     ) -> tuple[Answer, LeftOut]:
         """What `work_out` gives, and what `jobs` leave out.
@@ -68,7 +67,7 @@ class Surveys:
         self._answers[key] = answer
         return await asyncio.wrap_future(answer), left_out
 
-    def _work(
+    def _work[Answer](
         self, answer: Future[Answer], name: str, work_out: Callable[[Library], Answer], long: bool
     ) -> None:
         try:
@@ -77,7 +76,7 @@ class Surveys:
         except Exception as error:
             answer.set_exception(error)
 
-    def _with_progress(self, name: str, work_out: Callable[[Library], Answer]) -> Answer:
+    def _with_progress[Answer](self, name: str, work_out: Callable[[Library], Answer]) -> Answer:
         try:
             with Library(self._library.path, progress=partial(self.progress.__setitem__, name)) as reporting:
                 return work_out(reporting)

@@ -65,7 +65,7 @@ class Effort:
             finalists=max(int(share * np.clip(size / 50, 160, 300)), 3 * count),
         )
 
-    def lighter(self) -> "Effort":
+    def lighter(self) -> Effort:
         """For a second try at what has been looked up already."""
         return Effort(
             self.probes // 3 + 1, self.neighbours // 3, self.candidates // 3, 0, self.finalists // 3

@@ -23,11 +23,11 @@ class Excerpts:
     def __len__(self) -> int:
         return len(self.marks)
 
-    def __getitem__(self, which: IntArray | slice) -> "Excerpts":
+    def __getitem__(self, which: IntArray | slice) -> Excerpts:
         return Excerpts(self.steps[:, which], self.weights[:, which], self.marks[which])
 
     @staticmethod
-    def joined(batches: Sequence["Excerpts"]) -> "Excerpts":
+    def joined(batches: Sequence[Excerpts]) -> Excerpts:
         fields = zip(*(vars(batch).values() for batch in batches), strict=True)
         return Excerpts(*(np.concatenate(arrays, axis=-2) for arrays in fields))
 

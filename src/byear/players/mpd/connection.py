@@ -30,7 +30,7 @@ class Address:
     password: str = field(default="", repr=False)
 
     @staticmethod
-    def from_environment() -> "Address":
+    def from_environment() -> Address:
         """MPD_HOST, which may begin with `password@`, and MPD_PORT; or else MPD's usual socket or port."""
         host, port = os.environ.get("MPD_HOST", ""), os.environ.get("MPD_PORT", "")
         password, _, rest = host.partition("@")

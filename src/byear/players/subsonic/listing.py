@@ -58,7 +58,7 @@ class _Kept:
     scans: object = None
     read_at: float = 0
     rested_at: float = 0
-    reading: "asyncio.Task[None] | None" = None
+    reading: asyncio.Task[None] | None = None
 
 
 class Listings:

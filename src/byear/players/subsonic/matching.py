@@ -48,13 +48,13 @@ class Facts(NamedTuple):
     """True if the title isn't ASCII, so that the two sides may have decoded it differently."""
 
     @staticmethod
-    def of_song(song: Fields) -> "Facts":
+    def of_song(song: Fields) -> Facts:
         *_, folder, name = ["", *str(song.get("path", "")).replace("\\", "/").split("/")]
         words = (str(song.get(tag) or "") for tag in ("title", "artist", "album"))
         return _facts(song.get("size"), song.get("duration"), song.get("track"), folder, name, *words)
 
     @staticmethod
-    def of_track(track: Track) -> "Facts":
+    def of_track(track: Track) -> Facts:
         *_, folder, name = track.path.parts
         words = (track.title, track.artist, track.album)
         if track.is_span:  # the size and the path are the whole file's

@@ -147,7 +147,7 @@ class Mixes:
                 songs = {track_id: song for track_id, song in songs.items() if song}
             try:
                 tracks = await asyncio.to_thread(choose, among=listing.keys, only_if=is_offered, quick=True)
-            except (QueryError, LibraryError):  # not yet analysed, or silent
+            except QueryError, LibraryError:  # not yet analysed, or silent
                 return []
             await _all([fetch(track) for track in tracks if track.id not in songs])
             if all(songs[track.id] for track in tracks):
@@ -157,7 +157,7 @@ class Mixes:
     async def _scored(self, seed: Track, mix: Mix) -> list[Fields]:
         try:
             scores = await asyncio.to_thread(self._library.similarity, seed, [track for track, _ in mix])
-        except (QueryError, LibraryError):
+        except QueryError, LibraryError:
             return []
         return [
             {"entry": song, "similarity": round(score, 4)}

@@ -84,7 +84,7 @@ class Upstream:
             content = await response.aread()
         try:
             answer = dict(json.loads(content)["subsonic-response"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             if response.is_error:
                 raise SubsonicError(GENERIC, f"The music server has no {method}.") from None
             raise self._failure("doesn't answer as a Subsonic server does") from None

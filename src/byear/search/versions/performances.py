@@ -66,7 +66,7 @@ def _sketches(index: Index) -> sketch.Sketches:
 
 
 def _build(harmonies: Sequence[bytes], melodies: Sequence[bytes]) -> dict[str, Array]:
-    return sketch.build(map(performance, harmonies, melodies))
+    return sketch.build(map(performance, harmonies, melodies, strict=True))
 
 
 def _both(harmony: bytes, melody: bytes) -> bytes:

@@ -49,7 +49,7 @@ def release_cost(source: Path, folder: Path) -> Cost:
 
 
 def peer_rows(folder: Path, peers: Path, release: Path | None, rounds: int) -> Iterator[Row]:
-    """`peers` is the `bin` folder of an environment with audfprint2 and Essentia."""
+    """`peers` is the `bin` folder of an environment with the packages of peers.txt."""
     files = sorted(folder.iterdir())
     add_cost(files[0])  # compiles the kernels, which is done once for an installation
     if release:
@@ -62,12 +62,12 @@ def peer_rows(folder: Path, peers: Path, release: Path | None, rounds: int) -> I
         return cost
 
     runs: dict[str, Callable[[], Cost]] = {
-        "bliss": lambda: peer_time("bliss", folder),
+        "bliss": lambda: peer_time(peers, "bliss", folder),
         "`add`": whole_add,
         **({"`add` of the earlier release": lambda: release_cost(release, folder)} if release else {}),
         "`add --only similar`": lambda: add_cost(folder, "--only", "similar")[0],
         "Decoding alone": lambda: run(sys.executable, "-c", DECODE, *files),
-        "Musly, which decodes only 30 s of a track": lambda: peer_time("musly", folder),
+        "Musly, which decodes only 30 s of a track": lambda: peer_time(peers, "musly", folder),
         "audfprint2": lambda: audfprint_cost(peers, folder),
         "Essentia's tempo and key": lambda: run(peers / "python", "-c", ESSENTIA, *files),
     }

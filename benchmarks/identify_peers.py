@@ -1,6 +1,8 @@
 """`identify` beside audfprint2, at its defaults and dense, on the `clips` set. Needs ffmpeg.
 
-    python benchmarks/identify_peers.py SETS WORK [--tracks N] [--audfprint COMMAND]
+    python benchmarks/identify_peers.py SETS WORK --peers BIN [--tracks N]
+
+peers.txt says what BIN is.
 
 audfprint2 is slow to index, so all three get the same part of the set: the N tracks with most clips, their
 clips, and as many absent ones. `--tracks 0` takes every track that is an answer. audfprint2 is scored at its
@@ -40,7 +42,7 @@ def _byear(tracks: Sequence[Path], clips: Sequence[Clip], folder: Path) -> tuple
 
 
 def _audfprint(
-    command: str, name: str, tracks: Sequence[Path], clips: Sequence[Clip], folder: Path, seconds: float
+    command: Path, name: str, tracks: Sequence[Path], clips: Sequence[Clip], folder: Path, seconds: float
 ) -> Iterator[common.Row]:
     database, report = folder / "table.pklz", folder / "matches.txt"
     options = ["--dbase", database, *SETTINGS[name]]
@@ -63,7 +65,7 @@ def _audfprint(
         yield common.Row(f"audfprint2, {name}, over {worst} shared hashes", above(worst))
 
 
-def rows(sets: Path, work: Path, tracks: int = 20, audfprint: str = "audfprint") -> Iterator[common.Row]:
+def rows(sets: Path, work: Path, peers: Path, tracks: int = 20) -> Iterator[common.Row]:
     clips = read_clips(sets)
     with Library(real_library(sets, work)) as library:
         measured = figures(clips, [ask(library, clip) for clip in clips])
@@ -85,7 +87,7 @@ def rows(sets: Path, work: Path, tracks: int = 20, audfprint: str = "audfprint")
         row, seconds = _byear(files, part, Path(scratch))
         yield row
         for name in SETTINGS:
-            yield from _audfprint(audfprint, name, files, part, Path(scratch), seconds)
+            yield from _audfprint(peers / "audfprint", name, files, part, Path(scratch), seconds)
 
 
 if __name__ == "__main__":
@@ -93,5 +95,5 @@ if __name__ == "__main__":
     parser.add_argument("sets", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--tracks", type=int, default=20)
-    parser.add_argument("--audfprint", default="audfprint")
+    parser.add_argument("--peers", type=Path, required=True)
     common.print_rows(rows(**vars(parser.parse_args())))

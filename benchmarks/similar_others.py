@@ -2,7 +2,7 @@
 
     python benchmarks/similar_others.py bliss|musly FOLDER OUT.npy
 
-Needs `pip install bliss-audio==0.1.11 pymusly==2.0.0`, and for Musly the ffmpeg command.
+It runs in the environment of peers.txt, and Musly needs the ffmpeg command.
 """
 
 import sys
@@ -12,7 +12,7 @@ import numpy as np
 
 
 def bliss(files: list[Path]) -> np.ndarray:
-    """Its default: the Euclidean distance between its 20 features of the whole track."""
+    """Its default: the Euclidean distance between its features of the whole track."""
     from bliss_audio import Song
 
     features = np.array([Song(str(file)).analysis for file in files])

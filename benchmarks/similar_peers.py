@@ -1,13 +1,13 @@
 """`similar` beside Musly and bliss: accuracy on the `similar` set, and CPU time on the `speed` set.
 
-    python benchmarks/similar_peers.py SETS WORK
+    python benchmarks/similar_peers.py SETS WORK --peers BIN
 
-`similar_others.py` says what to install. The peers' distances on the `similar` set are kept in WORK for
+peers.txt says what BIN is. The peers' distances on the `similar` set are kept in WORK for
 the next run; times are measured afresh.
 """
 
+import argparse
 import csv
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -22,15 +22,17 @@ PEERS = {"Musly": "musly", "bliss": "bliss"}
 LISTED = 50
 
 
-def peer_cost(peer: str, folder: Path, distances: Path) -> common.Cost:
+def peer_cost(peers: Path, peer: str, folder: Path, distances: Path) -> common.Cost:
     """What it costs "bliss" or "musly" to analyse every file in `folder`."""
-    return common.run(sys.executable, Path(__file__).with_name("similar_others.py"), peer, folder, distances)
+    return common.run(
+        peers / "python", Path(__file__).with_name("similar_others.py"), peer, folder, distances
+    )
 
 
-def peer_time(peer: str, folder: Path) -> common.Cost:
+def peer_time(peers: Path, peer: str, folder: Path) -> common.Cost:
     """The same, where the distances aren't wanted."""
     with tempfile.TemporaryDirectory() as scratch:
-        return peer_cost(peer, folder, Path(scratch, "distances.npy"))
+        return peer_cost(peers, peer, folder, Path(scratch, "distances.npy"))
 
 
 def accuracy(neighbours: Mapping[str, Sequence[str]], labels: Path) -> tuple[float, float, float]:
@@ -50,7 +52,7 @@ def accuracy(neighbours: Mapping[str, Sequence[str]], labels: Path) -> tuple[flo
     return p10, p20, 1 - len({name for names in others.values() for name in names[:10]}) / len(about)
 
 
-def _accuracy_rows(folder: Path, work: Path) -> Iterator[common.Row]:
+def _accuracy_rows(folder: Path, work: Path, peers: Path) -> Iterator[common.Row]:
     files = sorted((folder / "library").iterdir())
     with Library(work / "similar") as library:
         library.add(folder / "library", only="similar")
@@ -58,7 +60,7 @@ def _accuracy_rows(folder: Path, work: Path) -> Iterator[common.Row]:
     found = {"byear": ours}
     for name, peer in PEERS.items():
         if not (distances := work / f"similar-{peer}.npy").exists():
-            peer_cost(peer, folder / "library", distances)
+            peer_cost(peers, peer, folder / "library", distances)
         orders = np.load(distances).argsort(1)
         found[name] = {
             file.name: [files[other].name for other in order if files[other] != file][:LISTED]
@@ -72,8 +74,8 @@ def _accuracy_rows(folder: Path, work: Path) -> Iterator[common.Row]:
         )
 
 
-def _time_rows(folder: Path) -> Iterator[common.Row]:
-    bliss, musly = (peer_time(peer, folder).cpu_seconds for peer in ("bliss", "musly"))
+def _time_rows(folder: Path, peers: Path) -> Iterator[common.Row]:
+    bliss, musly = (peer_time(peers, peer, folder).cpu_seconds for peer in ("bliss", "musly"))
     with tempfile.TemporaryDirectory() as scratch:
         ours = common.run(*common.BYEAR, "add", "--only", "similar", folder, library=Path(scratch, "library"))
     share = ours.cpu_seconds / bliss
@@ -83,9 +85,13 @@ def _time_rows(folder: Path) -> Iterator[common.Row]:
     yield common.Row("bliss, speed set, CPU", f"{bliss:.1f} s")
 
 
-def rows(sets: Path, work: Path) -> list[common.Row]:
-    return [*_accuracy_rows(sets / "similar", work), *_time_rows(sets / "speed/library")]
+def rows(sets: Path, work: Path, peers: Path) -> list[common.Row]:
+    return [*_accuracy_rows(sets / "similar", work, peers), *_time_rows(sets / "speed/library", peers)]
 
 
 if __name__ == "__main__":
-    common.print_rows(rows(Path(sys.argv[1]), Path(sys.argv[2])))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--peers", type=Path, required=True)
+    common.print_rows(rows(**vars(parser.parse_args())))

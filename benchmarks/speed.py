@@ -6,7 +6,6 @@ WORK keeps the large libraries between runs: delete it when an engine changes.
 """
 
 import argparse
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
@@ -48,9 +47,11 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sizes", nargs="+", type=int, default=[1_000, 10_000, 100_000])
     parser.add_argument("--rounds", type=int, default=3, help="of the peers, whose median is given")
-    parser.add_argument("--peers", type=Path, default=Path(sys.executable).parent, help="where audfprint is")
+    parser.add_argument("--peers", type=Path, help="the bin folder of the environment of peers.txt")
     parser.add_argument("--release", type=Path, help="the src folder of a version of byear to compare with")
     arguments = parser.parse_args()
+    if "peers" in arguments.parts and not arguments.peers:
+        parser.error("the part `peers` needs --peers: benchmarks/peers.txt says how to install them")
     arguments.work.mkdir(parents=True, exist_ok=True)
     for name in arguments.parts:
         print(f"\n## {name}\n", flush=True)

@@ -30,7 +30,7 @@ def add(music, library, fatal_line=None):
 
     def report(progress):
         if progress.task == "Analysing":
-            print(library.name, progress.done, flush=True)
+            os.write(1, f"{library.name} {progress.done}\n".encode())  # in one piece, whenever the kill comes
 
     threading.settrace(trace)
     sys.settrace(trace)

@@ -23,18 +23,19 @@ PAGE = (Path(__file__).parents[2] / "docs/players.md").read_text(encoding="utf-8
 COMMANDS = "".join(re.findall(r"^```shell\n(.*?)^```", PAGE, re.S | re.M)).splitlines()
 SUPYSONIC = """
 import sys
-from supysonic.config import DefaultConfig
+from supysonic.config import Config
 from supysonic.managers.folder import FolderManager
 from supysonic.managers.user import UserManager
 from supysonic.scanner import Scanner
 from supysonic.web import create_application
 
-DefaultConfig.BASE["database_uri"] = "sqlite:///supysonic.db"
-DefaultConfig.WEBAPP["cache_dir"] = "cache"
-DefaultConfig.DAEMON["socket"] = "no-daemon"
-application = create_application(DefaultConfig())
-UserManager.add("ana", "s3cret")
-FolderManager.add("Music", sys.argv[1])
+application = create_application(Config({
+    "base": {"database_uri": "sqlite:///supysonic.db"},
+    "webapp": {"cache_dir": "cache"},
+    "daemon": {"socket": "no-daemon"},
+}))
+UserManager().add("ana", "s3cret")
+FolderManager().add("Music", sys.argv[1])
 scanner = Scanner()
 scanner.queue_folder("Music")
 scanner.run()

@@ -70,9 +70,11 @@ def effort_among(tracks: int, wanted: int) -> Effort:
     )
 
 
-def effort_for_sure_versions(tracks: int) -> Effort:
-    """A convincing version stands out at once, so only the signatures' time grows with the library."""
-    return Effort(passages=0, scans=min(tracks + 20, 250), rescans=min(tracks + 3, 24), kept=24)
+EFFORT_FOR_SURE_VERSIONS = Effort(passages=0, scans=250, rescans=24, kept=24)
+"""A convincing version stands out at once, so only the signatures' time grows with the library.
+
+A small library needs no less: three tracks whose signatures fit in every key take up 108 scans.
+"""
 
 
 def candidates(query: Section, sketches: Sketches, allowed: BoolArray, effort: Effort) -> list[Candidate]:

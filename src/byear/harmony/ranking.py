@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from byear.arrays import BoolArray
-from byear.harmony.candidates import Candidate, Effort, candidates, effort_for_sure_versions
+from byear.harmony.candidates import EFFORT_FOR_SURE_VERSIONS, Candidate, Effort, candidates
 from byear.harmony.chroma import FRAME_SECONDS
 from byear.harmony.scoring import Agreement, compare, least_convincing
 from byear.harmony.sequence import Performance, Section
@@ -62,7 +62,7 @@ class Ranker:
         if len(query := performance.section(0)) * FRAME_SECONDS < MIN_SECONDS:
             return
         misses = 0
-        for each in candidates(query, self.sketches, among, effort_for_sure_versions(int(among.sum()))):
+        for each in candidates(query, self.sketches, among, EFFORT_FOR_SURE_VERSIONS):
             if misses < _MOST_MISSES and each.score > _LEAST_SURE_SKETCH and (section := self._section(each)):
                 agreement = compare(query, section, semitones=each.semitones, tempo=each.tempo)
                 if agreement and agreement.evidence > least_convincing(1):

@@ -147,6 +147,20 @@ def test_in_a_large_library_files_are_looked_at_in_the_background(own, monkeypat
     assert (titles(known["gone"]), titles(known["tracks"])) == (["Lullaby"], [TUNES["saints"].title])
 
 
+def test_a_routine_look_at_the_files_dawdles_until_the_library_changes(own, monkeypatch):
+    monkeypatch.setattr("byear.library.keeping._FILES_BETWEEN_PAUSES", 1)
+    for name, value in {"_FEW_TRACKS": 0, "_REST": 0, "_PAUSE_SECONDS": 600}.items():
+        monkeypatch.setattr(availability, name, value)
+    own.files["lullaby"].unlink()
+    files = availability.Availability(own.library)
+    eventually(lambda: files.left_out().deleted == 1 and not files._hurry.is_set() and not files._look.done())
+    own.files["saints"].unlink()
+    assert files.left_out().deleted == 1
+    own.library.remove(own.files["twinkle"])
+    monkeypatch.setattr(availability, "_REST", 1e9)
+    eventually(lambda: files.left_out().deleted == 2)
+
+
 def test_a_long_survey_runs_once_at_a_time_though_the_library_changes_and_tells_its_progress(
     own, monkeypatch
 ):

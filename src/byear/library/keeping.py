@@ -17,6 +17,8 @@ from byear.library.base import Opened, several
 from byear.progress import StoppedError
 from byear.results import AddReport, AnyPath, Failure, LeftOut, Progress, Status, Track
 
+_FILES_BETWEEN_PAUSES = 250
+
 
 class Keeping(Opened):
     def add(
@@ -121,10 +123,17 @@ class Keeping(Opened):
         """The added folders, and the links and disks in them, that are missing or empty now."""
         return self._collection.folders.away()
 
-    def left_out(self, jobs: str | Sequence[str] = ()) -> LeftOut:
-        """What these jobs, or else all, can't reach. It looks at every track's file."""
+    def left_out(
+        self, jobs: str | Sequence[str] = (), *, pause: Callable[[], object] | None = None
+    ) -> LeftOut:
+        """What these jobs, or else all, can't reach.
+
+        It looks at every track's file. It calls `pause` every few hundred, to let other threads go first.
+        """
         away, keys, deleted, changed = self.away(), list[int](), set[int](), 0
-        for track in self._outlines():
+        for number, track in enumerate(self._outlines(), 1):
+            if pause and number % _FILES_BETWEEN_PAUSES == 0:
+                pause()
             try:
                 changed += Stamp.of(os.stat(track.path)) != track.stamp  # noqa: PTH116
                 keys.append(track.key)

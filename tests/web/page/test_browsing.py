@@ -36,6 +36,24 @@ def long_list(serve_for_long, tmp_path_factory):
         server.thread.join()
 
 
+def test_covers_wait_while_a_list_flies_by_and_are_fetched_where_it_stops(visit, long_list):
+    page = visit(long_list + "#/library")
+    expect(button(page, "Play song 000")).to_be_visible()
+    # Each scroll is a long one, however slow this machine's frames. They are announced by hand, and the
+    # page drawn in between, with no turn for the timer that ends a flight.
+    asked_in_flight = page.get_by_role("main").evaluate("""async (main) => {
+        for (const [top, timeStamp] of [[2000, 1e9], [4000, 1e9 + 16]]) {
+            main.scrollTop = top;
+            main.dispatchEvent(Object.defineProperty(new Event("scroll"), "timeStamp", {value: timeStamp}));
+        }
+        for (let turn = 0; turn < 10; turn++) await null;
+        return [...main.querySelectorAll(".row img")].map((picture) => picture.hasAttribute("src"));
+    }""")
+    assert set(asked_in_flight) == {False}
+    expect(button(page, "Play song 065").locator("img")).to_have_attribute("src", re.compile("/cover$"))
+    expect(page.locator(".row img:not([src])")).to_have_count(0)
+
+
 def test_words_and_the_scroll_position_outlast_a_reload_back_and_sharing(visit, long_list):
     page = visit(long_list + "#/library")
     page.get_by_role("searchbox").fill("song")

@@ -30,7 +30,7 @@ def lloyd(columns: FloatArray, centres: FloatArray, settled: float, iterations: 
     before = 0.0
     for iteration in range(iterations):
         _assign(columns, centres, labels, errors)
-        error = errors.sum()
+        error = float(errors.sum())
         counts, sums = np.zeros(len(centres)), np.zeros_like(centres)
         for frame in range(len(frames)):
             total = sums[labels[frame]]

@@ -86,6 +86,25 @@ def test_a_mix_with_a_shaker_makes_no_poor_copy_of_its_backing_spare(tmp_path):
     assert [group.spare for group in groups(tmp_path)] == [()]
 
 
+def test_a_poor_copy_goes_with_its_source_and_not_with_a_mix_that_its_noise_hides(tmp_path):
+    song = music(0, 12)
+    write(tmp_path / "music/backing.flac", song)
+    write(tmp_path / "music/poor.mp3", song)
+    song[:, 6 * CD : 7 * CD] += lowpassed(np.random.default_rng(1).normal(0, 0.005, CD), 3000)
+    mix = write(tmp_path / "music/mix.flac", song, title="Tagged")
+    (group,) = groups(tmp_path)
+    assert names(group.tracks) == ["backing.flac", "poor.mp3"]
+    assert [each.track.path for each in group.near_misses] == [mix]
+
+
+def test_silence_where_the_other_has_a_lone_stroke_is_no_dropout(tmp_path):
+    song = np.concatenate([chirps(0, 6), np.zeros(RATE), chirps(1, 6)])
+    encode(tmp_path / "music/plain.flac", song)
+    song[round(6.5 * RATE) :][: RATE // 25] = np.random.default_rng(0).normal(0, 0.1, RATE // 25)
+    encode(tmp_path / "music/struck.flac", song)
+    assert [group.spare for group in groups(tmp_path)] == [()]
+
+
 @pytest.mark.parametrize("edit", ["shaker", "reversed word"])
 def test_clipping_hides_no_difference(tmp_path, edit):
     song = chirps(0, 12)

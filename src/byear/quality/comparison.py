@@ -12,7 +12,7 @@ from byear.dsp import Stft
 from byear.quality.alignment import Run, align
 from byear.quality.direction import added_noise
 from byear.quality.findings import CUT, GAP, OTHER, SAMPLE_RATE, Change, Comparison
-from byear.quality.residual import HOP, WINDOW, Residual, null_test
+from byear.quality.residual import HOP, WINDOW, Residual, misfits_db, null_test
 
 _PIECE = 20 * SAMPLE_RATE  # each has its own filter, and memory doesn't grow with the recording
 _EDGE = SAMPLE_RATE // 10  # a codec needs a few frames to start and to stop
@@ -91,6 +91,26 @@ def unclipped_gain(ours: FloatArray, theirs: FloatArray, comparison: Comparison)
     return float(np.median(b[telling] / a[telling])) if telling.any() else 10 ** (comparison.gain_db / 20)
 
 
+def nearer_db(
+    waveforms: Sequence[FloatArray], offsets: Sequence[float], places: Sequence[tuple[float, float]]
+) -> float:
+    """How much nearer the first of three is to the second than to the third, at these seconds if any.
+
+    Second `t` is second `t + offset` of each. Only a piece around the longest place is heard.
+    """
+    lags = [round(offset * SAMPLE_RATE) for offset in offsets]
+    first, last = -min(lags), min(len(each) - lag for each, lag in zip(waveforms, lags, strict=True))
+    spans = np.array(places or [(first / SAMPLE_RATE, last / SAMPLE_RATE)]) * SAMPLE_RATE
+    middle = int(spans[np.diff(spans).argmax()].mean())
+    first, last = max(first, middle - _PIECE // 4), min(last, middle + _PIECE // 4)
+    centres = np.arange(first, last - WINDOW + 1, HOP) + WINDOW // 2
+    frames = ((spans[:, :1] < centres) & (centres < spans[:, 1:])).any(axis=0)
+    if not frames.any():
+        return 0
+    copy, second, third = (each[first + lag : last + lag] for each, lag in zip(waveforms, lags, strict=True))
+    return float((misfits_db(third, copy) - misfits_db(second, copy))[frames].mean())
+
+
 class _Side:
     """The loudness of a waveform, of which samples `first` to `last` overlap the other."""
 
@@ -148,7 +168,9 @@ def _gap(ours: FloatArray, theirs: FloatArray) -> tuple[int, float] | None:
     lost = (powers[::-1] * silent).sum(axis=1)
     error = min(np.square(ours - sign * theirs).sum() for sign in (1, -1))
     side = int(lost.argmax())
-    return (side, float(silent[side].sum() * _GAP_BLOCK / SAMPLE_RATE)) if lost[side] > error / 2 else None
+    # With no sound around it, it is no gap: the other has a stroke where both are otherwise silent.
+    is_gap = lost[side] > error / 2 and powers[side].max() * 10 ** (_GAP_DB / 10) > powers[1 - side].max()
+    return (side, float(silent[side].sum() * _GAP_BLOCK / SAMPLE_RATE)) if is_gap else None
 
 
 def _rougher_side(ours: FloatArray, theirs: FloatArray) -> int:

@@ -43,6 +43,7 @@ _EXACT_DB, _LOSSLESS_EXACT_DB, _LEAST_EXACT_DB = -75, -60, -38
 # Within half a second, a codec's error in the treble usually swings up to 12 dB more than the sound does,
 # and a soft shaker that one side lacks 21 or more.
 _SWING_FRAMES, _MAX_SWING_DB, _TREBLE_BIN = 16, 17, 160
+_MAX_STRAY_STROKES = 3  # a few clipped peaks leave one or two, and a shaker a hundred
 # Frames of 16 ms, in bands of 500 Hz. One copy in 400 passes 0.6 dB, and two shakers in three at 30 dB down.
 _STROKE_HOP, _STROKE_BAND, _STROKE_FLOOR, _STROKE_PERCENTILE, _STROKE_DB = 128, 32, 4e-8, 95, 0.65
 # Opus at 48 kb/s smears attacks, so that its source's reach 0.85 dB. A still coarser codec hides any stroke.
@@ -117,6 +118,12 @@ def null_test(
     )
 
 
+def misfits_db(ours: FloatArray, theirs: FloatArray) -> FloatArray:
+    """For each frame, the mean level of the residual's bins, so that the treble counts as the bass does."""
+    _, after, error, _ = _subtracted(ours, theirs)
+    return np.asarray(_decibels(error + _OF_LOUD * after.mean()).mean(axis=1))
+
+
 def _subtracted(
     ours: FloatArray, theirs: FloatArray
 ) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
@@ -170,7 +177,8 @@ def _has_beats(error: FloatArray, sound: FloatArray, loud: float) -> BoolArray:
     )
     swings = maximum_filter1d(levels, _SWING_FRAMES) - (least := minimum_filter1d(levels, _SWING_FRAMES))
     strokes = levels[0] > np.maximum(least[0] + _MAX_SWING_DB, _decibels(_OF_LOUD * loud))
-    return np.asarray(strokes & (np.median(swings[0] - swings[1]) > _MAX_SWING_DB))
+    is_beating = np.median(swings[0] - swings[1]) > _MAX_SWING_DB and strokes.sum() > _MAX_STRAY_STROKES
+    return np.asarray(strokes & is_beating)
 
 
 def _has_strokes(ours: FloatArray, theirs: FloatArray, top: int, loud: float, least_db: float) -> BoolArray:

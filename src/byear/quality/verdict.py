@@ -50,8 +50,6 @@ class Verdict(NamedTuple):
     """Of the other; for a near miss, how they differ."""
     loses_sound: bool = False
     """Whether a copy is damaged, or lacks something that can be heard."""
-    adds_sound: bool = False
-    """Whether a near miss is the better side with something faint added, all through."""
 
 
 def judge(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Verdict:
@@ -78,7 +76,7 @@ def judge(ours: Encoded, theirs: Encoded, comparison: Comparison) -> Verdict:
         share = sum(each.end - each.start for each in edits) / (comparison.end - comparison.start)
         plainer = cleaner_side(comparison)
         if intact is None and plainer is not None and share > _THROUGHOUT and is_close(comparison):
-            return Verdict(NEAR_MISS, plainer, fault=DIFFERENT, adds_sound=True)
+            return Verdict(NEAR_MISS, plainer, fault=DIFFERENT)
         return _edited(edits, intact, fuller)
     for side in (0, 1):
         beyond = (
@@ -112,9 +110,7 @@ def _of_undamaged(both: Sequence[Encoded], comparison: Comparison, edge: Advanta
     if edge is None:
         return Verdict(COPY, None, *UNDECIDED)
     if edge.merit == MORE_TREBLE and has_doubtful_treble(both[0], both[1], comparison, edge.side):
-        return Verdict(
-            NEAR_MISS, 1 - edge.side, fault="has more treble, but noise or clipping too", adds_sound=True
-        )
+        return Verdict(NEAR_MISS, 1 - edge.side, fault="has more treble, but noise or clipping too")
     return Verdict(COPY, *edge)
 
 

@@ -109,7 +109,11 @@ class _Sorter:
                 family = self._gather(recording, family_of)
                 family_of |= {member.id: family for member, _ in family.members()}
         families = list(dict.fromkeys(family_of.values()))
-        _attach(families, self._homes(families, family_of))
+        for worse, homes in self._homes(families).items():
+            for better, pair in homes.items():
+                if pair.verdict.relation == NEAR_MISS and pair.comparison and not pair.has_cuts:
+                    families += [*self._rehome(worse, better, pair), *self._rehome(better, worse, pair)]
+        _attach(families, self._homes(families))
         return [_group(each) for each in families if each.copies or each.others or each.best.files[1:]]
 
     def _relate(self, a: Recording, b: Recording, offsets: Sequence[float]) -> Pair | None:
@@ -118,19 +122,15 @@ class _Sorter:
         return self._pairs[both]
 
     def _gather(self, seed: Recording, taken: Mapping[int, _Family]) -> _Family:
-        """The best copy of `seed` that isn't `taken`, or a truer near miss, with its own copies."""
+        """The best copy of `seed` that isn't `taken`, with its own copies."""
         best, have_led, queue = seed, {seed.id}, list(self._neighbours[seed.id])
         family, members = _Family(best), {best.id}
         while queue:
             other, offsets = queue.pop(0)
             pair = None if other.id in members or other.id in taken else self._relate(best, other, offsets)
-            if pair is None:
+            if pair is None or pair.verdict.relation != COPY:
                 continue
-            if pair.verdict.relation != COPY and (
-                other.id in have_led or not self._is_truer(pair, seed, family)
-            ):
-                continue
-            offset = pair.offset_from(best)
+            offset = pair.seen_from(best).offset
             # Slight merits can run in a circle, which ends at the one whose header promises most.
             if pair.better is other and (other.id not in have_led or _promise(other) < _promise(best)):
                 queue = [(member, [later - offset]) for member, later in family.members()]
@@ -149,25 +149,26 @@ class _Sorter:
             ]
         return family
 
-    def _is_truer(self, pair: Pair, seed: Recording, family: _Family) -> bool:
-        """Whether the best is a near miss with a faint part added; or with a fault, which `seed` may lack.
+    def _rehome(self, family: _Family, rival: _Family, apart: Pair) -> Iterator[_Family]:
+        """Takes from `family` the copies that follow its near miss `rival` where the two bests differ.
 
-        A poor copy's noise can hide what sets the two apart, and it mustn't be spare for the altered one.
+        A poor copy's noise can hide what sets the two apart, and it mustn't be spare for the wrong one.
+        Yields a family for each that `rival` can't take.
         """
-        if pair.verdict.relation != NEAR_MISS or not pair.is_loss or pair.worse is not family.best:
-            return False
-        if pair.verdict.adds_sound:
-            return True
-        if family.best.track.lossless and not pair.better.track.lossless:  # the fault is likelier the codec's
-            return False
-        offsets = [pair.offset + each.offset for each in family.copies if each.worse is seed]
-        with_seed = self._relate(pair.better, seed, offsets) if offsets else None
-        return with_seed is not None and with_seed.verdict.relation == COPY
+        apart = apart.seen_from(family.best)
+        offset, places = apart.offset, [(each.start, each.end) for each in apart.differences()]
+        for copy in [each for each in family.copies if not each.has_cuts]:
+            if self._listener.follows(copy.worse, rival.best, family.best, [copy.offset, offset], places):
+                family.copies.remove(copy)
+                pair = self._relate(rival.best, copy.worse, [copy.offset - offset])
+                if pair and pair.verdict.relation == COPY and pair.better is rival.best:
+                    rival.copies.append(pair)
+                else:
+                    yield _Family(copy.worse)
 
-    def _homes(
-        self, families: Sequence[_Family], family_of: Mapping[int, _Family]
-    ) -> dict[_Family, dict[_Family, Pair]]:
+    def _homes(self, families: Sequence[_Family]) -> dict[_Family, dict[_Family, Pair]]:
         """For each family, the others that it may be shown with, as the worse of each pair."""
+        family_of = {member.id: family for family in families for member, _ in family.members()}
         later = {member.id: offset for family in families for member, offset in family.members()}
         homes: dict[_Family, dict[_Family, Pair]] = defaultdict(dict)
         for member, neighbours in self._neighbours.items():

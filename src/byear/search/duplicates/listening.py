@@ -23,8 +23,9 @@ from byear.search.duplicates.files import File
 
 T = TypeVar("T")
 
-_KEPT = "duplicate findings 3"
+_KEPT = "duplicate findings 4"
 _OPEN_WAVEFORMS = 8
+_NEARER_DB = 0.25  # equally near ones reach 0.06, and a copy beside a mix or an edit of its source 2.7
 
 
 class Recording(NamedTuple):
@@ -128,6 +129,27 @@ class Listener:
             changes=[Change(*each) for each in comparison.changes],
             frames=[Frames(*each) for each in comparison.frames],
         )
+
+    def follows(
+        self,
+        copy: Recording,
+        rival: Recording,
+        best: Recording,
+        offsets: Sequence[float],
+        places: Sequence[tuple[float, float]],
+    ) -> bool:
+        """Whether `copy` is nearer to `rival` than to `best` at these seconds of the last.
+
+        `offsets` are how much later than `best` the first two are.
+        """
+
+        def find() -> float:
+            from byear.quality.comparison import nearer_db
+
+            waveforms = [self._listen(each, _WHOLE)[0] for each in (copy, rival, best)]
+            return nearer_db(waveforms, [*offsets, 0], places)
+
+        return bool(self._findings.get([copy.id, rival.id, best.id], find) > _NEARER_DB)
 
     def _compare(self, ours: Recording, theirs: Recording, offsets: Sequence[float]) -> Comparison | None:
         from byear.quality.comparison import compare, unclipped_gain

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from byear.quality.findings import Comparison
+from byear.quality.findings import CUT, Comparison
 from byear.quality.verdict import DIFFERENT, NEAR_MISS, Verdict, judge
 from byear.search.duplicates.files import MERITS, File, Standing
 from byear.search.duplicates.listening import Listener, Recording
@@ -36,6 +36,11 @@ class Pair(NamedTuple):
         is_of_the_better = self.verdict.better == 1 - self.side and self.verdict.fault != DIFFERENT
         return f"the best one {self.verdict.fault}" if is_of_the_better else self.verdict.fault
 
+    @property
+    def has_cuts(self) -> bool:
+        """Whether the offset changes on the way."""
+        return any(each.kind == CUT for each in self.comparison.changes) if self.comparison else False
+
     def turned(self) -> "Pair":
         return Pair(self.worse, self.better, self.verdict, -self.offset, self.comparison, 1 - self.side)
 
@@ -49,8 +54,8 @@ class Pair(NamedTuple):
                 joined.append(Difference(start, end))
         return tuple(joined)
 
-    def offset_from(self, recording: Recording) -> float:
-        return self.offset if recording is self.better else -self.offset
+    def seen_from(self, recording: Recording) -> "Pair":
+        return self if recording is self.better else self.turned()
 
 
 def relate(listener: Listener, a: Recording, b: Recording, offsets: Sequence[float]) -> Pair | None:

@@ -16,6 +16,7 @@ _HOLDS = 0.75  # a correlation; the poorest codecs keep about 0.9
 # A misfit is 1 less a correlation. A lag is doubted, and another taken, only for so many times the misfit.
 _WORSE, _LEAST_MISFIT = 3, 0.01
 _QUIET = 1e-4  # of the mean power: too faint to align by
+_FADE = np.hanning(SAMPLE_RATE // 16)[: SAMPLE_RATE // 32]
 
 
 class Run(NamedTuple):
@@ -31,6 +32,10 @@ class Run(NamedTuple):
 
 def align(ours: FloatArray, theirs: FloatArray, hints: Sequence[int]) -> list[Run]:
     """The runs in which two waveforms overlap, in order. `hints` are rough lags, the likeliest first."""
+    # The shorter one is followed, or an earlier round of a loop would pass for an excerpt's place.
+    if len(ours) > len(theirs):
+        turned = align(theirs, ours, [-hint for hint in hints])
+        return [Run(first + lag, last + lag, -lag) for first, last, lag in turned]
     lag, sign, usual_misfit = _best_lag(ours, theirs, hints[0])
     floor = _QUIET * _STEP * _energy(ours) / len(ours)
     runs, first, held_at = [], 0, None
@@ -84,10 +89,19 @@ def _search(piece: FloatArray, theirs: FloatArray, start: int, lag: int, reach: 
     """The highest correlation of `piece` within `reach` of `lag`, and the lag that has it."""
     around = _cut(theirs, start + lag - reach, len(piece) + 2 * reach)
     size = 1 << len(around).bit_length()
-    cross = np.fft.rfft(around, size) * np.fft.rfft(piece, size).conj()
+    cross = np.fft.rfft(_faded(around), size) * np.fft.rfft(_faded(piece), size).conj()
     # Partly whitened (Knapp and Carter 1976), or a steady bass note would fit as well a period later.
     best = int(np.fft.irfft(cross / (np.abs(cross) ** 0.7 + 1e-12))[: 2 * reach + 1].argmax())
     return _correlation(piece, around[best : best + len(piece)]), lag - reach + best
+
+
+def _faded(samples: FloatArray) -> FloatArray:
+    """In music with little treble, two abrupt ends would match each other better than the sound does."""
+    ramp = _FADE[: len(samples) // 2]
+    faded = samples.copy()
+    faded[: len(ramp)] *= ramp
+    faded[len(faded) - len(ramp) :] *= ramp[::-1]
+    return faded
 
 
 def _turning_point(piece: FloatArray, theirs: FloatArray, start: int, before: int, after: int) -> int:

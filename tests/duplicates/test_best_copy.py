@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 import soxr
 from duplicate_files import CD, decoded, groups, lowpassed, music, names, write
+from sounds import chirps
 
+from byear.quality.comparison import compare
 from byear.quality.findings import Comparison, Measures
 from byear.quality.framing import frames_of
 from byear.quality.ranking import Encoded, advantage
+from byear.quality.verdict import COPY, Verdict
 
 CASES = {}
 
@@ -215,9 +218,44 @@ def test_a_codecs_frames_show_in_its_own_samples_and_not_in_their_source(tmp_pat
 def test_of_two_lossy_files_with_the_same_sound_the_far_smaller_leads():
     measures = Measures(CD, [-60.0] * 88, [0], [0], 24, 0.2, 0, [], [], incomplete=False)
     vorbis, mp3 = Encoded("vorbis", False, 52_000, measures), Encoded("mp3", False, 320_000, measures)
-    same = Comparison(0, 0, 30, [], [0, 0], [0, 0], 0, 0, residual_db=-110, relative_db=-76, added_noise=0)
+    same = Comparison(
+        0, 0, 30, [], [0, 0], [0, 0], 0, 0, residual_db=-110, relative_db=-76, swing_db=3, added_noise=0
+    )
     assert advantage(mp3, vorbis, same).side == 1
     assert advantage(mp3, vorbis, same._replace(residual_db=-60, relative_db=-26)) is None
+
+
+def test_the_peaks_of_a_codecs_noise_dont_make_a_louder_copy_clipped():
+    measures = Measures(CD, [-60.0] * 88, [0], [0], 16, 0.5, 0, [], [], incomplete=False)
+    noisy, louder = Encoded("flac", True, 400_000, measures), Encoded("flac", True, 450_000, measures)
+    apart = Comparison(0, 0, 30, [], [0, 0], [0, 0], 4, 0, -45, -23, swing_db=3, added_noise=-50)
+    assert advantage(noisy, louder, apart)[:2] == (1, "less noise")
+    assert advantage(noisy, louder, apart._replace(added_noise=0))[:2] == (0, "not clipped")
+
+
+@pytest.mark.parametrize("swing", [0, 0.6])
+def test_only_a_steady_error_shows_that_a_lossless_file_is_a_lossy_one_rounded(swing):
+    song = chirps(0, 8, 16_000) / 20
+    error = np.random.default_rng(0).uniform(-0.5, 0.5, len(song)) / 2**15
+    error *= 1 + swing * np.sin(np.arange(len(song)) / 2000)
+    comparison = compare(song, np.float32(song + error), [0], top_hz=7500, lossless=False)
+    measures = Measures(16_000, [-60.0] * 32, [0], [0], 16, 0.03, 0, [], [], incomplete=False)
+    both = Encoded("mp3", False, 160_000, measures._replace(bits=24)), Encoded("flac", True, 90_000, measures)
+    assert (advantage(*both, comparison).merit == "the lossless copy adds nothing") == (swing == 0)
+
+
+def test_merits_that_run_in_a_circle_leave_the_lead_to_the_file_that_wins_a_tie(tmp_path, monkeypatch):
+    beats = {"flac": "pcm", "pcm": "mp3", "mp3": "flac"}
+
+    def in_a_circle(ours, theirs, _):
+        return Verdict(COPY, int(beats[ours.codec.split("_")[0]] not in theirs.codec))
+
+    monkeypatch.setattr("byear.search.duplicates.pairs.judge", in_a_circle)
+    write(tmp_path / "music/tagged.flac", music(0), title="Song")
+    write(tmp_path / "music/larger.wav", music(0) * 0.9)
+    write(tmp_path / "music/lossy.mp3", music(0))
+    (group,) = groups(tmp_path)
+    assert names(group.tracks)[0] == "tagged.flac" and len(group.spare) == 2
 
 
 def test_nothing_is_spare_for_the_treble_that_clipping_made(tmp_path):

@@ -78,6 +78,7 @@ def compare(
         tilt_db=median(each.tilt_db for each in telling),
         residual_db=median(each.power_db for each in telling),
         relative_db=median(each.relative_db for each in telling),
+        swing_db=median(each.swing_db for each in telling),
         added_noise=sum(noises) / sqrt(len(noises)),
     )
 

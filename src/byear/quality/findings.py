@@ -75,12 +75,13 @@ class Comparison(NamedTuple):
     tilt_db: float
     residual_db: float
     relative_db: float
-    """These four are those of a typical piece: see `residual.Residual`."""
+    swing_db: float
+    """These five are those of a typical piece: see `residual.Residual`."""
     added_noise: float
     """Over 0 if theirs is the noisier: see `direction`."""
     frames: Sequence[Frames] = (Frames(), Frames())
 
-    def fits_as_well_as(self, other: "Comparison") -> bool:
+    def fits_as_well_as(self, other: Comparison) -> bool:
         """Whether it finds no more that differs; or leaves less noise, under which more may show."""
         own, rival = (sum(change.end - change.start for change in each.changes) for each in (self, other))
         return own <= rival or self.relative_db < other.relative_db - _CLOSER_DB

@@ -22,16 +22,18 @@ _STEREO_DB, _SURROUND_DB, _CHANNEL_MARGIN_DB = -50, -20, 10
 _TREBLE_BANDS = 2
 _LOSSY_TREBLE_DB, _LOSSY_TREBLE_BANDS = 14, 4  # a codec's noise reaches a little past the sound
 _CLIFF_DB, _EDGE_BANDS = 20, 4  # a fall of so much within 1 kHz is the end of the music
-_COARSE_DB = -20  # of the residual
+_COARSE_DB, _COARSE_NOISE_DB = -20, -25  # of the residual; the second where it is known to be noise
 _MAX_TILT_DB, _MAX_COARSE_TILT_DB = 3, 6  # codecs reach 2.3, and Opus at 48 kb/s 4.6
 _UNCODED_DB, _MAX_UNCODED_TILT_DB = -55, 0.7  # with no codec between two files, a slighter tilt tells
 # A codec or a resampler cuts the treble off. An equaliser, or a part that is missing, leaves a shelf: so
 # many bands under 10 kHz that are lower, but not gone.
 _SHELF, _SHELF_BANDS, _SHELF_DB, _GONE_DB = slice(12, 40), 8, 2.5, 15
+_COARSE_SHELF_DB = 4  # Opus's noise raises the bands between strong ones
 _COARSE_BIT_RATE = 48_000  # for each channel; under this, a codec thins the treble too
 _SAME_DB, _SAME_RELATIVE_DB = -98, -70  # a residual under either can't be heard: the first is 16-bit dither
 _DECODED_MARGIN_DB, _EXACT_DB = 1.5, -90  # MP3 at 320 kb/s has come within 3 dB of rounding, and to -81
 _DITHER_DB, _DITHER_MARGIN_DB = 4.77, 0.4  # triangular dither triples the error of rounding
+_STEADY_DB = 0.8  # the error of rounding swings by a third of this
 _INDEPENDENT_DB = -25  # channels that differ by less may be rounded alike
 _CLIPPED_DB, _OVERSHOOT_DB = 0.2, 3.5  # a lossy codec makes a loud master's peaks higher
 _RAISED_DB = 1  # a codec changes the gain by up to half of this
@@ -114,7 +116,7 @@ class _Pair(NamedTuple):
     def frames(self) -> Frames:
         return self.comparison.frames[self.side]
 
-    def turned(self) -> "_Pair":
+    def turned(self) -> _Pair:
         return _Pair(self.other, self.own, self.comparison, 1 - self.side)
 
 
@@ -165,7 +167,7 @@ def is_close(comparison: Comparison) -> bool:
 
 def is_coarse(comparison: Comparison) -> bool:
     """Whether a codec at a low bit rate lies between the two."""
-    return comparison.relative_db > _COARSE_DB
+    return comparison.relative_db > (_COARSE_DB if cleaner_side(comparison) is None else _COARSE_NOISE_DB)
 
 
 def has_doubtful_treble(ours: Encoded, theirs: Encoded, comparison: Comparison, side: int) -> bool:
@@ -198,15 +200,17 @@ def _has_shelf(pair: _Pair) -> bool:
         is_thin = pair.turned().is_cleaner and pair.comparison.relative_db > _UNCODED_DB
     else:
         is_thin = pair.own.bit_rate_a_channel < _COARSE_BIT_RATE
-    return not is_thin and bool(((lower_db > _SHELF_DB) & (lower_db < _GONE_DB)).sum() >= _SHELF_BANDS)
+    least_db = _COARSE_SHELF_DB if is_coarse(pair.comparison) else _SHELF_DB
+    return not is_thin and bool(((lower_db > least_db) & (lower_db < _GONE_DB)).sum() >= _SHELF_BANDS)
 
 
 def _source(pair: _Pair) -> Reasons:
-    """A good encoder comes within a few dB of this on quiet music, so nothing but rounding may remain."""
+    """Nothing but rounding may remain. On quiet music a good encoder's error is as faint, but less steady."""
     measures = pair.other.measures
     apart = sum(level > _INDEPENDENT_DB for level in measures.component_db)  # their roundings average out
     over_db = pair.residual_db - _rounding_residual_db(measures) + 10 * log10(apart)
-    is_rounded = over_db < _DECODED_MARGIN_DB or abs(over_db - _DITHER_DB) < _DITHER_MARGIN_DB
+    is_faint = over_db < _DECODED_MARGIN_DB or abs(over_db - _DITHER_DB) < _DITHER_MARGIN_DB
+    is_rounded = is_faint and pair.comparison.swing_db < _STEADY_DB
     if (
         pair.other.lossless
         and not pair.own.lossless
@@ -261,10 +265,12 @@ def _rounding_residual_db(measures: Measures) -> float:
 
 
 def _unclipped(pair: _Pair) -> Reasons:
+    """A coarse codec's noise makes peaks of its own, so the noisier one needs the other's to be flat."""
+    is_noisier = pair.turned().is_cleaner
     is_unharmed = pair.is_cleaner or is_same_sound(pair.comparison)
-    is_faithful = is_unharmed or (pair.own.lossless and not pair.turned().is_cleaner)
+    is_faithful = is_unharmed or (pair.own.lossless and not is_noisier)
     is_lower = pair.higher_db > (_CLIPPED_DB if is_faithful else _OVERSHOOT_DB)
-    clipped = pair.is_overdriven or (is_lower and is_flattened(pair.other.measures))
+    clipped = (pair.is_overdriven and not is_noisier) or (is_lower and is_flattened(pair.other.measures))
     return ("not clipped", "clipped") if clipped else None
 
 

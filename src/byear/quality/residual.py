@@ -37,6 +37,9 @@ _MAX_PARTIALS_DB = 4.5  # their excess, summed over bins: codecs reach 2.2, a vo
 _MAX_RESIDUAL_DB, _BURST_RESIDUAL_DB, _LEAST_RESIDUAL_DB = -2.5, -10, -20
 _BURST_FRAMES, _PRE_ECHO = 2, 0.03  # the second is a share of the attack's power
 _OVER_USUAL_DB = 20
+# A codec short of bits errs more, but mostly stays so far under the valleys between the sound's partials.
+# Its error against those has risen by up to 32 dB, and a garbled frame's by 45 or more.
+_UNDER_VALLEYS_DB, _MAX_RISE_DB = 6, 35
 _OVER_STEADY = 4  # rounding leaves the same error in the quietest frames as in the others
 # If a quarter of the frames are so close, no codec lies between. MP3 comes within the second on plain music.
 _EXACT_DB, _LOSSLESS_EXACT_DB, _LEAST_EXACT_DB = -75, -60, -38
@@ -67,6 +70,8 @@ class Residual(NamedTuple):
     """Of a median frame's residual, as the variance of white noise at the gain of theirs."""
     relative_db: float
     """The same, against the sound."""
+    swing_db: float
+    """How far the calmest tenth of the frames lie under that median."""
 
 
 def null_test(
@@ -101,7 +106,9 @@ def null_test(
     differs = _decibels(errors / (np.maximum(frames, _PRE_ECHO * nearby) + 1e-3 * loud)) > _MAX_RESIDUAL_DB
     nearby_db = _decibels(errors / (nearby + 1e-3 * loud))
     nearby_db[errors < _OVER_STEADY * np.median(errors[audible])] = -np.inf
-    differs |= (nearby_db > burst_db) | binary_opening(nearby_db > unusual_db, np.ones(_BURST_FRAMES + 1))
+    bursts = (nearby_db > burst_db) | binary_opening(nearby_db > unusual_db, np.ones(_BURST_FRAMES + 1))
+    if bursts.any():
+        differs |= bursts & ~_is_buried(errors, np.minimum(*powers), audible)
     differs |= _has_beats(error, np.minimum(*powers), loud) | _has_partials(error, np.maximum(*powers), loud)
     if usual_db < _MAX_STROKE_USUAL_DB:
         least_db = _STROKE_DB if usual_db < _SMEARED_USUAL_DB else _SMEARED_STROKE_DB
@@ -109,12 +116,14 @@ def null_test(
     masked = 3e-3 * _widen(nearby)[:, None] + 1e-4 * loud
     levels = _decibels(uniform_filter1d(bands, 3, axis=1).clip(0) + masked)
     differs |= _has_other_levels(np.abs(levels[0] - levels[1]), is_coarse=usual_db > _COARSE_USUAL_DB)
+    calm_db, median_db = np.percentile(_decibels(errors[audible] / top / _HANN_POWER), [10, 50])
     return Residual(
         differs=differs,
         gain_db=gain_db,
         tilt_db=float(deviation[_CORE][heard].max(initial=0)),
-        power_db=float(_decibels(np.median(errors[audible]) / top / _HANN_POWER)),
+        power_db=float(median_db),
         relative_db=float(np.median(relative_db[audible])),
+        swing_db=float(median_db - calm_db),
     )
 
 
@@ -168,6 +177,13 @@ def _response(
     """
     shared, ours, theirs = (uniform_filter1d(each[chosen].sum(axis=0), 5) for each in (cross, before, after))
     return shared / (np.abs(ours) + _TINY), _decibels(np.abs(theirs) + _TINY) - _decibels(np.abs(ours))
+
+
+def _is_buried(errors: FloatArray, sound: FloatArray, audible: BoolArray) -> BoolArray:
+    """For each frame, whether its error lies under the noisy part of the `sound`, as a codec's does."""
+    valleys = np.exp(uniform_filter1d(np.log(sound + _TINY), _CODEC_BAND, axis=1))[:, _BAND_STARTS[0] :]
+    over_db = _decibels(errors) - _decibels(_widen(valleys.sum(axis=1)))
+    return np.asarray(over_db < min(-_UNDER_VALLEYS_DB, np.median(over_db[audible]) + _MAX_RISE_DB))
 
 
 def _has_beats(error: FloatArray, sound: FloatArray, loud: float) -> BoolArray:

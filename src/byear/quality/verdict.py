@@ -28,7 +28,6 @@ UNDECIDED = "can't tell which sounds better", "sounds as good"
 _SAME, _GARBLED = "the same sound", "seems to have a garbled frame"
 _DROPOUT_SECONDS = 0.125  # the shortest words take longer
 _FRAME_SECONDS = 0.07
-_ROUGH_DB = -25  # of the residual, where it is known to be noise
 _BLUR_SECONDS = 0.15  # the frames that find a difference reach beyond it
 _DAMAGE_SECONDS = 0.6  # all that an error in the data can spoil: a few frames, and the seams
 _SUSPECT_SECONDS = 2.0  # a longer difference says nothing of which one was tampered with
@@ -116,12 +115,7 @@ def _of_undamaged(both: Sequence[Encoded], comparison: Comparison, edge: Advanta
 
 def _is_blip(change: Change, comparison: Comparison) -> bool:
     """A coarse codec gets a single frame wrong now and then."""
-    is_rough = comparison.relative_db > _ROUGH_DB and cleaner_side(comparison) is not None
-    return (
-        (is_rough or is_coarse(comparison))
-        and change.kind == OTHER
-        and change.end - change.start < _FRAME_SECONDS
-    )
+    return is_coarse(comparison) and change.kind == OTHER and change.end - change.start < _FRAME_SECONDS
 
 
 def _damaged_side(change: Change, both: Sequence[Encoded], comparison: Comparison) -> int | None:

@@ -30,7 +30,7 @@ class _Family:
     best: Recording
     copies: list[Pair] = field(default_factory=list)
     """Each with the best."""
-    others: list[tuple["_Family", Pair]] = field(default_factory=list)
+    others: list[tuple[_Family, Pair]] = field(default_factory=list)
     """The excerpts and near misses that are shown with it."""
 
     def members(self) -> Iterator[tuple[Recording, float]]:
@@ -89,6 +89,10 @@ def _promise(recording: Recording) -> tuple[bool, int, object]:
     return not recording.track.lossless, -recording.track.bit_rate, recording.files[0].order
 
 
+def _standing(recording: Recording) -> tuple[bool, object]:
+    return not recording.track.lossless, recording.files[0].order
+
+
 class _Sorter:
     def __init__(self, listener: Listener, recordings: Sequence[Recording], links: Sequence[Link]) -> None:
         self._listener, self._pairs = listener, dict[frozenset[int], Pair | None]()
@@ -131,8 +135,8 @@ class _Sorter:
             if pair is None or pair.verdict.relation != COPY:
                 continue
             offset = pair.seen_from(best).offset
-            # Slight merits can run in a circle, which ends at the one whose header promises most.
-            if pair.better is other and (other.id not in have_led or _promise(other) < _promise(best)):
+            # Slight merits can run in a circle, which ends at the one that would win a tie.
+            if pair.better is other and (other.id not in have_led or _standing(other) < _standing(best)):
                 queue = [(member, [later - offset]) for member, later in family.members()]
                 best, queue = other, queue + self._neighbours[other.id]
                 family, members = _Family(best), {best.id}

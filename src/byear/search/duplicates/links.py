@@ -131,7 +131,7 @@ class _Search:
         elif old:
             yield from self._scan(old, keys[is_new], ProbeTable(hashes[is_new], frames[is_new]))
 
-    def _scan(self, wholes: Sequence[int], keys: IntArray, table: "ProbeTable") -> Iterator[_Proposal]:
+    def _scan(self, wholes: Sequence[int], keys: IntArray, table: ProbeTable) -> Iterator[_Proposal]:
         """Which of the sounds whose probes are in `table` lie within each of the `wholes`."""
         rows = dict(zip(keys.tolist(), range(len(keys)), strict=True))
 
@@ -217,7 +217,7 @@ def _load(collection: Collection, keys: IntArray) -> tuple[IntArray, list[Link]]
     try:
         with np.load(io.BytesIO(collection.model(_KEPT) or b"")) as kept:
             compared, links = kept["compared"], [Link(*each) for each in json.loads(kept["links"].tobytes())]
-    except (EOFError, ValueError, BadZipFile):  # none yet, or damaged
+    except EOFError, ValueError, BadZipFile:  # none yet, or damaged
         return keys[:0], []
     gone = set(compared[~np.isin(compared, keys)].tolist())
     # A sound that has gone may have been all that joined the others.

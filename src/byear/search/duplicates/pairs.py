@@ -41,7 +41,7 @@ class Pair(NamedTuple):
         """Whether the offset changes on the way."""
         return any(each.kind == CUT for each in self.comparison.changes) if self.comparison else False
 
-    def turned(self) -> "Pair":
+    def turned(self) -> Pair:
         return Pair(self.worse, self.better, self.verdict, -self.offset, self.comparison, 1 - self.side)
 
     def differences(self) -> tuple[Difference, ...]:
@@ -54,7 +54,7 @@ class Pair(NamedTuple):
                 joined.append(Difference(start, end))
         return tuple(joined)
 
-    def seen_from(self, recording: Recording) -> "Pair":
+    def seen_from(self, recording: Recording) -> Pair:
         return self if recording is self.better else self.turned()
 
 

@@ -18,7 +18,7 @@ from duplicates_set import COPIES, DAMAGED, EDITS, IMPOSTORS, TRANSCODES, build
 
 from byear import Library, Track
 
-SEED, SOURCES = 9, 60  # the thresholds were chosen on seeds 0 to 8
+SEED, SOURCES = 10, 60  # the thresholds were chosen on seeds 0 to 9
 _WHOLE = {*COPIES, *IMPOSTORS, *TRANSCODES, "midi"}
 
 

@@ -225,6 +225,14 @@ def test_of_two_lossy_files_with_the_same_sound_the_far_smaller_leads():
     assert advantage(mp3, vorbis, same._replace(residual_db=-60, relative_db=-26)) is None
 
 
+def test_a_lossless_file_that_is_a_little_noisier_than_a_lossy_one_doesnt_lead_it():
+    measures = Measures(CD, [-60.0] * 88, [0], [0], 16, 0.5, 0, [], [], incomplete=False)
+    mp3, flac = Encoded("mp3", False, 256_000, measures), Encoded("flac", True, 400_000, measures)
+    apart = Comparison(0, 0, 30, [], [0, 0], [0, 0], 0, 0, -63, -39, swing_db=3, added_noise=4)
+    assert advantage(mp3, flac, apart)[:2] == (0, "less noise")
+    assert advantage(mp3, flac, apart._replace(added_noise=0))[:2] == (1, "lossless")
+
+
 def test_the_peaks_of_a_codecs_noise_dont_make_a_louder_copy_clipped():
     measures = Measures(CD, [-60.0] * 88, [0], [0], 16, 0.5, 0, [], [], incomplete=False)
     noisy, louder = Encoded("flac", True, 400_000, measures), Encoded("flac", True, 450_000, measures)

@@ -2,6 +2,6 @@
 
 `measures` describes one recording, `alignment` and `comparison` set two side by side, `direction` and
 `framing` find which was made from which, and `ranking` judges them. Waveforms are mono at 16 kHz. Of a pair,
-`ours` is side 0 and `theirs` side 1, and times are seconds of ours. Thresholds were chosen on seeds 0 to 8
+`ours` is side 0 and `theirs` side 1, and times are seconds of ours. Thresholds were chosen on seeds 0 to 9
 of benchmarks/duplicates.py.
 """

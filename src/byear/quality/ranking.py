@@ -39,7 +39,8 @@ _CLIPPED_DB, _OVERSHOOT_DB = 0.2, 3.5  # a lossy codec makes a loud master's pea
 _RAISED_DB = 1  # a codec changes the gain by up to half of this
 _FINER_DB, _ROUNDING_MARGIN_DB = 10, 7  # two roundings that are closer than the first can't be told apart
 _UPSAMPLED = 1.4  # 48 kHz against 44.1 says nothing
-_NOISIER = 5  # of 454 pairs, no source seemed noisier than its copy by more than 3
+# With a codec between them, no source of 382 seemed noisier than its copy by 1.5; with only rounding, by 7.
+_NOISIER, _UNCODED_NOISIER = 3, 5
 _CLEAN_BIT_RATE = 96_000  # for each channel
 # A copy keeps so much of a trace that is coarser than its own codec; and all, if their frames coincide.
 _KEPT_SHARE, _LEAST_KEPT, _SAME_TRACE = 1 / 3, 0.08, 0.8
@@ -157,7 +158,8 @@ def is_same_sound(comparison: Comparison) -> bool:
 
 def cleaner_side(comparison: Comparison) -> int | None:
     """The side that lacks a noise that the other has, if that is beyond doubt."""
-    return int(comparison.added_noise < 0) if abs(comparison.added_noise) > _NOISIER else None
+    least = _NOISIER if comparison.relative_db > _UNCODED_DB else _UNCODED_NOISIER
+    return int(comparison.added_noise < 0) if abs(comparison.added_noise) > least else None
 
 
 def is_close(comparison: Comparison) -> bool:

@@ -15,14 +15,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from zlib import crc32
 
+import descent
 import numpy as np
 import singers
-from encoder import arguments
-from encoder_songs import Song
 from hums import Random, tracked
-from queries import Material, contour_of, phrase_starts, produced, read_material
+from queries import Material, contour_of, phrase_starts, read_material
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
+from songs import Song, produced, read_songs
 
 from byear.arrays import Array, BoolArray, FloatArray
 from byear.media.midi import read_notes
@@ -40,6 +40,9 @@ SHARES = (0.25, 0.25, 0.5)
 LISTED = 32
 ABSENT_SHARE = 0.5
 """How often people hum a song that they don't have. At a third, too many wrong matches convinced."""
+_PRESENT_TRIALS = 0.7
+_MIXES = 900
+"""New ones, since the reranker knows those that it learnt from."""
 _RIDGE = 1.0
 _TWINS = 0.05
 """The share of sure matches that count as wrong only because the corpora hold a tune twice."""
@@ -64,7 +67,8 @@ class Library:
 
 
 def trials(data: Path, material: Material, count: int, rng: Random) -> Iterator[tuple]:
-    """For each search: its group, its half, the hum's frames, and each listed track's truth and features."""
+    """For each search: its group, its half, whether its answer is in the library, the hum's frames, and each
+    listed track's truth and features."""
     written = [material.songs.written[i] for i in rng.permutation(len(material.songs.written))]
     folk, pop = (
         [song for song in written if (len(song.notes) > _LONG_NOTES) == long] for long in (False, True)
@@ -76,7 +80,10 @@ def trials(data: Path, material: Material, count: int, rng: Random) -> Iterator[
     scores += [(from_notes(song.melody), song) for song in pop[20:80]]
     midi = Library.of([(*track, number) for number, track in enumerate(scores)])
     heard = [(produced(song, rng), song, -1 - number) for number, song in enumerate(pop[80:200])]
-    heard += [(mix.heard, mix, piece) for mix, piece in zip(material.mixes, material.sources, strict=True)]
+    heard += [
+        (mix.heard, mix, piece)
+        for mix, piece in zip(material.songs.heard, material.songs.pieces, strict=True)
+    ]
     recordings = Library.of([(from_salience(one.pitch, one.weight), *rest) for one, *rest in heard])
     for group in rng.choice(len(GROUPS), count, p=SHARES):
         library = recordings if group == 2 else midi
@@ -89,10 +96,18 @@ def trials(data: Path, material: Material, count: int, rng: Random) -> Iterator[
             odds = library.segments.track_frames * np.array([song is not None for song in library.songs])
             track = rng.choice(len(odds), p=odds / odds.sum())
             hum, half = _sung(library.songs[track], material, rng), library.pieces[track] % 2
-        allowed = (library.pieces != library.pieces[track]) | (np.arange(len(library.pieces)) == track)
+        allowed = library.pieces != library.pieces[track]
+        allowed[track] = present = rng.random() < _PRESENT_TRIALS
         if hum and (examined := examine(hum, library.segments, allowed, count=LISTED)):
             alignments, features = examined
-            yield group, half, len(hum), [one.track == track for one in alignments], np.column_stack(features)
+            yield (
+                group,
+                half,
+                present,
+                len(hum),
+                [one.track == track for one in alignments],
+                np.column_stack(features),
+            )
 
 
 def _sung(song: Song, material: Material, rng: Random) -> Hum | None:
@@ -113,9 +128,9 @@ def _sung(song: Song, material: Material, rng: Random) -> Hum | None:
     return query and query[0]
 
 
-def fit(frames: Array, right: BoolArray, features: FloatArray) -> Calibration:
+def fit(present: BoolArray, frames: Array, right: BoolArray, features: FloatArray) -> Calibration:
     """The weights by a softmax over each search's tracks (ListNet; Cao et al., 2007). Then the score, by
-    logistic regression on each search's first match, with the answer in the library and with it taken out."""
+    logistic regression on each search's first match, whether or not the answer is in the library."""
     listed, sampling = right.any(axis=1), np.array(Features._fields) == "length"
 
     def ranking_loss(weights: FloatArray) -> float:
@@ -124,14 +139,13 @@ def fit(frames: Array, right: BoolArray, features: FloatArray) -> Calibration:
 
     weights = minimize(ranking_loss, np.zeros(features.shape[2])).x.round(3)
     model = Calibration(dict(zip(Features._fields, weights.tolist(), strict=True)), -np.inf, 0, 0, 0, 0)
-    present = features @ weights
-    cohorts = [model.cohort(evidence) for evidence in present]
-    model = replace(model, lowest_cohort=round(float(np.quantile(cohorts, 0.1)), 3))
-    searches = np.concatenate([present, np.where(right, -np.inf, present)])
-    truth = np.append(right[np.arange(len(right)), present.argmax(axis=1)], np.zeros(len(right), bool))
+    searches = features @ weights
+    lowest_cohort = np.quantile([model.cohort(evidence) for evidence in searches], 0.1)
+    model = replace(model, lowest_cohort=round(float(lowest_cohort), 3))
+    truth = right[np.arange(len(right)), searches.argmax(axis=1)]
     cohorts = [model.cohort(evidence) for evidence in searches]
-    terms = np.column_stack([searches.max(axis=1), cohorts, np.log(np.tile(frames, 2)), np.ones(len(truth))])
-    shares = np.repeat([1 - ABSENT_SHARE, ABSENT_SHARE], len(right))
+    terms = np.column_stack([searches.max(axis=1), cohorts, np.log(frames), np.ones(len(truth))])
+    shares = np.where(present, (1 - ABSENT_SHARE) / present.mean(), ABSENT_SHARE / (1 - present.mean()))
 
     def score_loss(slopes: FloatArray) -> float:
         chance = (1 - _TWINS) * expit(terms @ slopes)
@@ -142,26 +156,33 @@ def fit(frames: Array, right: BoolArray, features: FloatArray) -> Calibration:
     )
 
 
-def report(model: Calibration, group: Array, frames: Array, right: BoolArray, features: FloatArray) -> None:
+def report(
+    model: Calibration,
+    group: Array,
+    present: BoolArray,
+    frames: Array,
+    right: BoolArray,
+    features: FloatArray,
+) -> None:
+    searches = [model.evidence(Features(*one.T)) for one in features]
+    ranked = np.take_along_axis(right, np.argsort(-np.array(searches)), axis=1)
+    sure = np.array([model.chance(*one).max() >= CONVINCING for one in zip(searches, frames, strict=True)])
+    outcomes = np.column_stack(
+        [ranked[:, 0], ranked[:, :10].any(axis=1), sure & ranked[:, 0], sure & ~ranked[:, 0]]
+    )
     print("| Queries | Count | top1 | top10 | sure | false | false when absent |\n" + "|---" * 7 + "|")
     for number, name in enumerate(GROUPS):
-        rows = []
-        for i in np.flatnonzero(group == number):
-            evidence = model.evidence(Features(*features[i].T))
-            ranked = right[i, np.argsort(-evidence)]
-            sure, misled = (
-                model.chance(each, frames[i]).max() >= CONVINCING for each in (evidence, evidence[~right[i]])
-            )
-            rows.append((ranked[0], ranked[:10].any(), sure and ranked[0], sure and not ranked[0], misled))
-        print(f"| {name} | {len(rows)} |", *(f"{share:.3f} |" for share in np.mean(rows, axis=0)))
+        there, absent = (group == number) & present, (group == number) & ~present
+        shares = [*outcomes[there].mean(axis=0), sure[absent].mean()]
+        print(f"| {name} | {there.sum()} |", *(f"{share:.3f} |" for share in shares))
 
 
 def main() -> None:
-    args = arguments(__doc__, steps=1000)
+    args = descent.arguments(__doc__, steps=1500)
     if not (path := args.work / "trials.npz").exists():
-        searches = trials(
-            args.data, read_material(args.data, args.work), args.steps, np.random.default_rng(args.seed)
-        )
+        songs = read_songs(args.data, args.work, mixes=_MIXES, seed=1)
+        material = read_material(args.data, args.work, songs)
+        searches = trials(args.data, material, args.steps, np.random.default_rng(args.seed))
         np.savez(path, *zip(*searches, strict=True))
     group, half, *searches = np.load(path).values()
     report(fit(*(part[half == 0] for part in searches)), *(part[half == 1] for part in (group, *searches)))

@@ -1,35 +1,40 @@
-"""Train the encoder of melody windows on simulated hums, and the k-means lists that its vectors are kept in.
+"""Train the encoder of melody windows, and the k-means lists that its vectors are kept in.
 
     python training/encoder.py DATA WORK
 
-A window of a hum should lie nearer to the same window of its tune than to a thousand others (InfoNCE). The
-tune comes from a MIDI file or, as often, from a recording. Writes src/byear/models/encoder.onnx.
+A window of a hum should lie nearer to the same window of its tune than to a thousand others (InfoNCE). Run it
+after training/salience.py. Writes encoder.onnx, and keeps the pairs and a checkpoint in WORK.
 """
 
-import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+import descent
 import numpy as np
 import torch
-from encoder_songs import Songs, draw, read_songs, tune_of
-from hums import Random, hummed
+from hums import Random
+from queries import Pair, read_pairs
+from songs import passages, read_songs
 from torch import Tensor, nn
 from torch.nn import functional
 
 from byear.arrays import FloatArray
 from byear.melody.encoder import DIMENSIONS, FIRST_CENTRE, LISTS
 from byear.melody.intervals import FEATURES, STRIDE_FRAMES, WINDOW_FRAMES, hum_features, tune_features
-from byear.melody.tune import from_salience, join
+from byear.melody.retrieval.excerpts import cut
+from byear.melody.tune import Tune, join
 
-MODELS = Path(__file__).resolve().parent.parent / "src/byear/models"
-BATCH = 768
-DRAWS = 30
-"""Windows drawn from each simulated hum."""
+_CONTEXT_FRAMES = 22
+"""How far each way a frame's features depend on its neighbours."""
+BATCH = 1024
+DRAWS = 16
+"""Windows drawn from each pair."""
+UNHUMMED = 256
+"""More windows for each batch, of what people seldom hum, so that it seldom comes near a hum."""
 
 
 class Encoder(nn.Module):
-    """Three convolutions along time, which neighbouring windows share, then two dense layers for a window."""
+    """Three convolutions along time, which neighbouring windows share, then dense layers for a window."""
 
     SPAN = 11
     """The columns of the convolutions' output that one window covers."""
@@ -48,8 +53,12 @@ class Encoder(nn.Module):
             nn.Linear(self.SPAN * 96, 384, bias=False),
             nn.BatchNorm1d(384),
             nn.ReLU(),
-            nn.Linear(384, DIMENSIONS),
+            nn.Linear(384, 256, bias=False),
+            nn.BatchNorm1d(256),
+            nn.ReLU(),
+            nn.Linear(256, DIMENSIONS),
         )
+        self.sharpness = nn.Parameter(torch.tensor(2.7))
 
     def columns(self, features: Tensor) -> Tensor:
         """(batch, frames, features) to (batch, columns, channels)."""
@@ -74,88 +83,61 @@ class Shipped(nn.Module):
         return vectors, torch.topk(vectors @ self.centroids, probes).indices
 
 
-def pairs(songs: Songs, rng: Random) -> tuple[int, FloatArray, FloatArray]:
-    """A song's number, and `DRAWS` windows of a hum of it with the same windows of its tune."""
-    while True:
-        number, song = draw(songs, rng)
-        if not (tune := tune_of(song, rng)):
-            continue
-        tempo = np.exp(rng.normal(0, 0.15))
-        if not (sung := hummed(song.melody, rng, tempo=tempo)) or len(sung[0]) < 50:
-            continue
-        hum, source = sung
-        # A search tries several tempos, so the one that counts is near the hum's own, rests and all.
-        place = np.interp(source, tune.seconds(np.arange(len(tune))), np.arange(len(tune)))
-        pace = np.clip(np.median(place[20:] - place[:-20]) / 20, 0.5, 2) * np.exp(rng.uniform(-0.09, 0.09))
-        query, track = hum_features(hum, tempo=pace), tune_features(tune)
-        half = WINDOW_FRAMES // 2
-        if len(query) < 2 * FIRST_CENTRE + 4:
-            continue
-        centres = rng.integers(FIRST_CENTRE, len(query) - FIRST_CENTRE, DRAWS)
-        around = (centres[:, None] + np.arange(-20, 21, 5)) / pace
-        there = np.rint(np.interp(around, np.arange(len(place)), place).mean(axis=1)).astype(int)
-        there = (there + rng.integers(-2, 3, DRAWS)).clip(0, len(track))
-        frames = np.arange(WINDOW_FRAMES)
-        ours = np.pad(query, ((half, half), (0, 0)))[centres[:, None] + frames]
-        theirs = np.pad(track, ((half, half), (0, 0)))[there[:, None] + frames]
-        for window in ours[: DRAWS // 5]:  # a hum that begins or ends inside the window
-            cut = rng.integers(1, 22)
-            window[slice(0, cut) if rng.random() < 0.5 else slice(-cut, None)] = 0
-        order = rng.permutation(DRAWS)
-        return number, ours[order], theirs[order]
+def windows_of(one: Pair, rng: Random) -> tuple[FloatArray, FloatArray]:
+    """`DRAWS` windows of a hum, and the same windows of its tune."""
+    # A search tries several tempos, so the one that counts is near the hum's own, rests and all.
+    place, half = one.place, WINDOW_FRAMES // 2
+    pace = np.clip(np.median(place[20:] - place[:-20]) / 20, 0.5, 2) * np.exp(rng.uniform(-0.09, 0.09))
+    query, track = hum_features(one.hum, tempo=pace), tune_features(one.tune)
+    centres = rng.integers(FIRST_CENTRE, len(query) - FIRST_CENTRE, DRAWS)
+    around = (centres[:, None] + np.arange(-20, 21, 5)) / pace
+    there = np.rint(np.interp(around, np.arange(len(place)), place).mean(axis=1)).astype(int)
+    there = (there + rng.integers(-2, 3, DRAWS)).clip(0, len(track))
+    frames = np.arange(WINDOW_FRAMES)
+    ours = np.pad(query, ((half, half), (0, 0)))[centres[:, None] + frames]
+    theirs = np.pad(track, ((half, half), (0, 0)))[there[:, None] + frames]
+    for window in rng.integers(DRAWS, size=DRAWS // 5):  # a hum that begins or ends inside the window
+        blank = rng.integers(1, 22)
+        ours[window, slice(0, blank) if rng.random() < 0.5 else slice(-blank, None)] = 0
+    return ours, theirs
 
 
-def batches(songs: Songs, rng: Random) -> Iterator[tuple[Tensor, Tensor]]:
-    """Song numbers (batch,), and windows (2 * batch, frames, features): the hums', then the tunes'."""
+def batches(stock: list[Pair], backings: Tune, rng: Random) -> Iterator[tuple[Tensor, Tensor]]:
+    """Song numbers (batch,), and windows (count, frames, features): the hums', the tunes', the backings'."""
     windows = torch.empty(DRAWS, 2, BATCH, WINDOW_FRAMES, FEATURES, dtype=torch.bfloat16)
-    numbers = torch.empty(BATCH, dtype=torch.int64)
     while True:
-        for item in range(BATCH):
-            numbers[item], ours, theirs = pairs(songs, rng)
-            windows[:, 0, item], windows[:, 1, item] = torch.from_numpy(ours), torch.from_numpy(theirs)
+        drawn = [stock[i] for i in rng.choice(len(stock), BATCH, replace=False)]
+        for item, one in enumerate(drawn):
+            windows[:, 0, item], windows[:, 1, item] = map(torch.from_numpy, windows_of(one, rng))
+        numbers = torch.tensor([one.song for one in drawn])
         for batch in windows:
-            yield numbers, batch.flatten(0, 1)
+            others = cut(
+                backings, **passages(backings, UNHUMMED, rng), width=WINDOW_FRAMES + 2 * _CONTEXT_FRAMES
+            )
+            features = tune_features(Tune(*vars(others).values(), np.empty(0)))[
+                :, _CONTEXT_FRAMES:-_CONTEXT_FRAMES
+            ]
+            yield numbers, torch.cat([batch.flatten(0, 1), torch.from_numpy(features).bfloat16()])
 
 
-def one_cycle(
-    optimiser: torch.optim.Optimizer, loss: Callable[[], Tensor], *, steps: int, rate: float
-) -> None:
-    """Descend on `loss`, at a learning rate that rises quickly to `rate` and falls to nothing."""
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, rate, steps, pct_start=0.06, anneal_strategy="linear"
-    )
-    losses = []
-    for step in range(1, steps + 1):
-        optimiser.zero_grad()
-        (value := loss()).backward()
-        optimiser.step()
-        schedule.step()
-        losses.append(value.item())
-        if step % 200 == 0:
-            print(f"step {step}: loss {np.mean(losses[-200:]):.3f}", flush=True)
-
-
-def train(encoder: Encoder, data: Iterator[tuple[Tensor, Tensor]], steps: int) -> None:
-    sharpness = nn.Parameter(torch.tensor(2.7))
-    groups = [{"params": encoder.parameters()}, {"params": [sharpness], "weight_decay": 0}]
-
-    def loss() -> Tensor:
+def train(encoder: Encoder, data: Iterator[tuple[Tensor, Tensor]], checkpoint: Path, *, steps: int) -> None:
+    def loss(_: int) -> Tensor:
         numbers, windows = next(data)
         with torch.autocast("cpu", torch.bfloat16):
-            hums, tunes = encoder(windows).chunk(2)
-        same_song = (numbers[:, None] == numbers).fill_diagonal_(False)
-        logits = ((hums * sharpness.exp()) @ tunes.T).masked_fill(same_song, -30)
+            hums, tunes = encoder(windows).tensor_split([BATCH])
+        same_song = functional.pad((numbers[:, None] == numbers).fill_diagonal_(False), (0, UNHUMMED))
+        logits = ((hums * encoder.sharpness.exp()) @ tunes.T).masked_fill(same_song, -30)
         return functional.cross_entropy(logits, torch.arange(BATCH))
 
-    one_cycle(torch.optim.AdamW(groups, weight_decay=0.05, fused=True), loss, steps=steps, rate=5e-3)
+    hidden = [weights for weights in encoder.parameters() if weights.ndim > 1][:-1]
+    optimisers = descent.optimisers(encoder, hidden, muon=descent.MUON, adam=descent.ADAM)
+    descent.descend(encoder, optimisers, loss, checkpoint, steps=steps, longest_gradient=5)
 
 
 @torch.no_grad()
-def cluster(encoder: Encoder, songs: Songs, rng: Random) -> Tensor:
-    """Spherical k-means over the windows of tunes, and of music that has none, so that no list grows long."""
-    tunes = [from_salience(backing.pitch, backing.weight) for backing in songs.backings] * 3
-    tunes += [tune_of(draw(songs, rng)[1], rng) for _ in range(LISTS)]
-    features = torch.from_numpy(tune_features(join([tune for tune in tunes if tune])))
+def cluster(encoder: Encoder, tunes: list[Tune]) -> Tensor:
+    """Spherical k-means over the windows of tunes."""
+    features = torch.from_numpy(tune_features(join(tunes)))
     starts = torch.randint(len(features) - WINDOW_FRAMES, (30 * LISTS, 1))
     with torch.autocast("cpu", torch.bfloat16):
         vectors = torch.cat(
@@ -187,26 +169,15 @@ def export(encoder: Encoder, centroids: Tensor, path: Path) -> None:
     )
 
 
-def arguments(description: str, *, steps: int) -> argparse.Namespace:
-    """Read the command line, and seed torch."""
-    parser = argparse.ArgumentParser(description=description.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder of the corpora")
-    parser.add_argument("work", type=Path, help="a folder for what is made on the way")
-    parser.add_argument("--steps", type=int, default=steps)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=MODELS, help="the folder to write the model to")
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    torch.manual_seed(args.seed)
-    return args
-
-
 def main() -> None:
-    args = arguments(__doc__, steps=3000)
-    songs, rng = read_songs(args.data, args.work), np.random.default_rng(args.seed)
+    args = descent.arguments(__doc__, steps=3600)
+    stock, rng = read_pairs(args.data, args.work), np.random.default_rng(args.seed)
     encoder = Encoder().to(memory_format=torch.channels_last)
-    train(encoder, batches(songs, rng), args.steps)
-    export(encoder.eval(), cluster(encoder, songs, rng), args.out / "encoder.onnx")
+    backings = read_songs(args.data, args.work).backings
+    train(encoder, batches(stock, join(backings), rng), args.work / "encoder.pt", steps=args.steps)
+    # Much real music has no tune. It takes part, so that none of its lists grows long.
+    tunes = [one.tune for one in stock[:LISTS]] + 3 * backings
+    export(encoder.eval(), cluster(encoder, tunes), args.out / "encoder.onnx")
 
 
 if __name__ == "__main__":

@@ -130,6 +130,12 @@ def tracked(
         count = min(int(rng.integers(6, 30)), len(contour))
         where = slice(0, count) if rng.random() < 0.5 else slice(-count, None)
         contour[where] = contour.max() - 8 + 3 * wander(rng, count, 10)
+    if rng.random() < 0.15:  # a tracker's slips: a consonant, a creak, a wrong harmonic
+        for at in rng.integers(
+            len(contour), size=rng.poisson(len(contour) * hop_seconds * rng.uniform(0.1, 1))
+        ):
+            slip = contour[at : at + int(rng.uniform(0.05, 0.3) / hop_seconds)]
+            slip += (slip > 0) * rng.choice([-12, 12, -7, 7, rng.normal(-2, 4), rng.normal(-2, 4)])
     try:
         hum = prepare(contour, hop_seconds=hop_seconds)
     except QueryError:
@@ -175,4 +181,15 @@ def out_of_key(contour: FloatArray, rng: Random, *, hop_seconds: float) -> Float
     keys -= uniform_filter1d(keys, int(15 / hop_seconds))
     contour = contour.copy()
     contour[voiced] = pitch.mean() + (pitch - pitch.mean()) * np.exp(rng.normal(-0.03, 0.2)) + keys
+    return contour
+
+
+def slack(contour: FloatArray, rng: Random, *, hop_seconds: float) -> FloatArray:
+    """For those who sing without effort: notes run into each other, and one end of the range is missed."""
+    voiced = contour > 0
+    pitch = uniform_filter1d(contour[voiced], 1 + int(rng.uniform(0, 0.3) / hop_seconds))
+    side = rng.choice([-1, -1, 1])
+    beyond = (side * pitch - np.quantile(side * pitch, rng.uniform(0.5, 0.85))).clip(0)
+    contour = contour.copy()
+    contour[voiced] = pitch - side * beyond * rng.uniform(0.2, 0.8)
     return contour

@@ -1,11 +1,10 @@
 """Fitting and exporting a pitch network (pitch_network.py)."""
 
-import argparse
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import descent
 import numpy as np
 import onnx
 import torch
@@ -16,106 +15,52 @@ from torch import Tensor, nn
 from byear.arrays import FloatArray
 from byear.melody.extraction.scale import OCTAVE_BINS
 
-MODELS = Path(__file__).parent.parent / "src/byear/models"
 BATCH = 8
-_CHECKPOINT_STEPS = 250
 _TARGET_SEMITONES = 0.25
 """The standard deviation of the bump that stands for a true pitch."""
 
 
 class Example(NamedTuple):
-    inputs: tuple[FloatArray, ...]
-    """What the model reads, each (frames, bins or bands)."""
+    levels: FloatArray
+    """The network's input, (frames, bands)."""
     pitch: FloatArray
-    """(frames,): the true pitch, and 0 in silence."""
+    """(lines, frames): the true pitch of each line that may be followed, and 0 where it is silent."""
+    share: FloatArray
+    """(lines,): how the probability is shared among the lines that sound."""
     weight: FloatArray
     """(frames,): how much each frame counts in the loss."""
 
 
-class Recipe(NamedTuple):
-    rate: float
-    """Muon's highest learning rate."""
-    falling: float
-    """The share of the steps, at the end, over which the rates fall to nearly 0."""
-    folded: float
-    """The share of the cross-entropy that is blind to the octave."""
-
-
-class Model(nn.Module):
-    """As shipped: the `inputs`, which `to_levels` makes ready for the network, to each bin's probability."""
-
-    def __init__(self, inputs: list[str], to_levels: nn.Module, network: Network) -> None:
-        super().__init__()
-        self.inputs, self.to_levels, self.network = inputs, to_levels, network
-
-    def forward(self, *inputs: Tensor) -> Tensor:
-        return with_silence(self.network(self.to_levels(*inputs)))[:, :, :-1]
-
-
-def arguments(description: str | None, *, model: str, steps: int) -> argparse.Namespace:
-    """Read the command line, and set torch up by it."""
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--steps", type=int, default=steps)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=MODELS / model)
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(args.seed)
-    return args
+def log_odds(network: Network, levels: FloatArray) -> Tensor:
+    """The network's answer to a batch, computed in bfloat16."""
+    with torch.autocast("cpu", torch.bfloat16):
+        return network(torch.from_numpy(levels).bfloat16())
 
 
 def fit(
-    model: Model, examples: Callable[[int], list[Example]], recipe: Recipe, work: Path, *, steps: int
+    network: Network, examples: Callable[[int], list[Example]], checkpoint: Path, *, steps: int, folded: float
 ) -> None:
-    """Train in bfloat16 on `examples(step)`, going on from the checkpoint in `work` if there is one."""
-    network, checkpoint = model.network, work / "checkpoint.pt"
-    work.mkdir(exist_ok=True)
-    # Muon takes matrices, so it is given a flat view of each hidden convolution's weights.
+    """Train on `examples(step)`, going on from `checkpoint` if it is there.
+
+    The share `folded` of the cross-entropy is blind to the octave.
+    """
     hidden = [p for name, p in network.named_parameters() if p.ndim == 4 and not name.startswith("last")]
-    flat = [p.detach().view(len(p), -1) for p in hidden]
-    rest = [p for p in network.parameters() if not any(p is weights for weights in hidden)]
-    optimisers = [torch.optim.Muon(flat, weight_decay=0.03), torch.optim.AdamW(rest, betas=(0.9, 0.98))]
-    parts, done, losses = [network, *optimisers], 0, []
-    if checkpoint.exists():
-        done, *states = torch.load(checkpoint, weights_only=True)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    for step in range(done + 1, steps + 1):
-        pace = min(step / 50, 1, (1 - step / steps) / recipe.falling + 0.01)
-        for optimiser, rate in zip(optimisers, (recipe.rate, 0.003), strict=True):
-            optimiser.param_groups[0]["lr"] = rate * pace
-        inputs, pitch, weight = zip(*examples(step), strict=True)
-        levels = model.to_levels(*map(_stacked, zip(*inputs, strict=True)))
-        with torch.autocast("cpu", torch.bfloat16):
-            probability = with_silence(network(levels.bfloat16()))
-        loss = _loss(probability, _stacked(pitch), _stacked(weight), network.scale.bin_pitch, recipe.folded)
-        network.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 2)
-        for view, weights in zip(flat, hidden, strict=True):
-            view.grad = weights.grad.reshape(view.shape)
-        for optimiser in optimisers:
-            optimiser.step()
-        losses.append(loss.item())
-        if step % _CHECKPOINT_STEPS == 0 or step == steps:
-            recent = np.mean(losses[-_CHECKPOINT_STEPS:])
-            print(f"{step}: loss {recent:.3f}, {time.process_time():.0f} s", flush=True)
-            torch.save([step, *(part.state_dict() for part in parts)], checkpoint.with_suffix(".new"))
-            checkpoint.with_suffix(".new").replace(checkpoint)
+    optimisers = descent.optimisers(
+        network, hidden, muon={"lr": 0.006, "weight_decay": 0.03}, adam={"lr": 0.003, "betas": (0.9, 0.98)}
+    )
+
+    def loss(step: int) -> Tensor:
+        batch = Example(*(np.stack(column, dtype=np.float32) for column in zip(*examples(step), strict=True)))
+        return _loss(with_silence(log_odds(network, batch.levels)), batch, network.scale.bin_pitch, folded)
+
+    descent.descend(network, optimisers, loss, checkpoint, steps=steps, longest_gradient=2)
 
 
-def _stacked(arrays: Sequence[FloatArray]) -> Tensor:
-    return torch.from_numpy(np.stack(arrays, dtype=np.float32))
-
-
-def _loss(probability: Tensor, pitch: Tensor, weight: Tensor, bin_pitch: FloatArray, folded: float) -> Tensor:
+def _loss(probability: Tensor, batch: Example, bin_pitch: FloatArray, folded: float) -> Tensor:
+    _, pitch, share, weight = map(torch.from_numpy, batch)
     away = (torch.from_numpy(bin_pitch) - pitch[..., None]) / _TARGET_SEMITONES
-    bumps, silent = torch.exp((-0.5 * away**2).clamp(min=-30)), pitch == 0
+    bumps = (torch.exp((-0.5 * away**2).clamp(min=-30)) * share[..., None, None]).sum(1)
+    silent = (pitch == 0).all(1)
     weight = weight * (silent | (bumps.sum(2) > 0.1))  # a pitch off the scale teaches nothing
     target = torch.cat([bumps, silent[..., None]], 2)
     target /= target.sum(2, keepdim=True)
@@ -125,33 +70,38 @@ def _loss(probability: Tensor, pitch: Tensor, weight: Tensor, bin_pitch: FloatAr
     return -(torch.lerp(exact, by_class, folded) * weight).mean()
 
 
+class _Shipped(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, levels: Tensor) -> Tensor:
+        return with_silence(self.network(levels))[:, :, :-1]
+
+
 class _Calibration(CalibrationDataReader):
     """Some examples, from which the range of each layer is measured.
 
     Those with little pitch are left out: they drive the last layers so far that the rest lose precision.
     """
 
-    def __init__(self, names: list[str], examples: list[Example]) -> None:
-        self._inputs = (
-            {name: array[None] for name, array in zip(names, example.inputs, strict=True)}
-            for example in examples
-            if (example.pitch > 0).mean() > 0.5
-        )
+    def __init__(self, examples: Iterable[Example]) -> None:
+        self._inputs = ({"levels": one.levels[None]} for one in examples if (one.pitch[0] > 0).mean() > 0.5)
 
     def get_next(self) -> dict[str, FloatArray] | None:
         return next(self._inputs, None)
 
 
-def export(model: Model, examples: list[Example], work: Path, out: Path) -> None:
+def export(network: Network, examples: list[Example], work: Path, out: Path) -> None:
     """Write the model with 8-bit layers, which run over twice as fast."""
-    traced = work / "float.onnx"
+    traced = work / f"{out.stem}-float.onnx"
     torch.onnx.export(
-        model.eval(),
-        tuple(_stacked([array]) for array in examples[0].inputs),
+        _Shipped(network).eval(),
+        (torch.from_numpy(examples[0].levels[None]),),
         traced,
-        input_names=model.inputs,
+        input_names=["levels"],
         output_names=["probability"],
-        dynamic_axes={name: {0: "batch", 1: "frames"} for name in (*model.inputs, "probability")},
+        dynamic_axes={name: {0: "batch", 1: "frames"} for name in ("levels", "probability")},
         dynamo=False,
     )
     quant_pre_process(traced, traced, skip_symbolic_shape=True)
@@ -165,7 +115,7 @@ def export(model: Model, examples: list[Example], work: Path, out: Path) -> None
     quantize_static(
         traced,
         out,
-        _Calibration(model.inputs, examples),
+        _Calibration(examples),
         nodes_to_quantize=quantised,
         activation_type=QuantType.QUInt8,
         per_channel=True,

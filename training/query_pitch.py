@@ -6,13 +6,13 @@ WORK takes the game music, the stems and a checkpoint, from which an interrupted
 salience.py needs, and espeak-ng.
 """
 
+import descent
 import numpy as np
 import pitch_training
 import stems
 from pitch_network import Network
-from pitch_training import BATCH, Example, Model, Recipe
+from pitch_training import BATCH, Example
 from query_rooms import KINDS, Rooms
-from torch import nn
 
 from byear.melody.extraction.query_levels import QUERY_SCALE
 
@@ -21,7 +21,7 @@ _HARMONICS = ((0.5, 1, 2, 3, 4), (0.5, 1, 2, 3, 4, 5, 7), (1, 1.5, 2, 3, 5, 6))
 
 
 def main() -> None:
-    args = pitch_training.arguments(__doc__, model="query_pitch.onnx", steps=6000)
+    args = descent.arguments(__doc__, steps=6000)
     stems.build(args.data, args.work, KINDS)
     network = Network(QUERY_SCALE, _HARMONICS, coarse=32, dilations=(1, 3, 8))
     rooms = Rooms(args.data, args.work)
@@ -29,9 +29,8 @@ def main() -> None:
     def examples(step: int, count: int = BATCH) -> list[Example]:
         return rooms.examples(count, np.random.default_rng([args.seed, step]))
 
-    model, work = Model(["levels"], nn.Identity(), network), args.work / "query_pitch"
-    pitch_training.fit(model, examples, Recipe(rate=0.006, falling=0.5, folded=0.25), work, steps=args.steps)
-    pitch_training.export(model, examples(args.steps + 1, 96), work, args.out)
+    pitch_training.fit(network, examples, args.work / "query_pitch.pt", steps=args.steps, folded=0.25)
+    pitch_training.export(network, examples(args.steps + 1, 96), args.work, args.out / "query_pitch.onnx")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from scipy.ndimage import maximum_filter1d
 from stems import PITCH_RATE, UNKNOWN, Stems
 
 from byear.arrays import FloatArray
-from byear.melody.extraction.query_levels import QUERY_HOP, band_spectra, query_levels
+from byear.melody.extraction.query_levels import QUERY_HOP, QUERY_SCALE, query_levels
+from byear.melody.extraction.spectra import band_spectra
 
 KINDS = ("karaoke", "pop", "game", "solo", "speech")
 _FFT_SIZE = 49152
@@ -79,8 +80,8 @@ class Rooms:
             samples = effects.overdriven(samples, rng.uniform(0.3, 1.5))
         # Far from the voice, another tune may well be the one to follow: a later step decides by loudness.
         decidable = maximum_filter1d(pitch > 0, _IN_EARSHOT_FRAMES) | _TUNEFUL.isdisjoint(around)
-        levels = query_levels(*band_spectra(samples))
-        return Example((levels,), pitch.clip(0), decidable & (pitch != UNKNOWN))
+        levels = query_levels(*band_spectra(samples, QUERY_SCALE, QUERY_HOP))
+        return Example(levels, pitch.clip(0)[None], np.ones(1), decidable & (pitch != UNKNOWN))
 
     def _voice(self, kind: str) -> tuple[FloatArray, FloatArray]:
         """Samples, and each frame's pitch. Some begin late or end early."""

@@ -8,29 +8,31 @@ training/encoder.py. Writes reranker_hum.onnx and reranker_tune.onnx, and keeps 
 """
 
 from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
 
+import descent
 import numpy as np
 import torch
-from encoder import arguments
 from hums import Random
-from queries import Pair, pairs, read_material
+from queries import Pair, read_pairs
 from reranker_network import Tower, export, path_scores, towers
+from songs import passages, read_songs
 from torch import Tensor, nn
 from torch.nn import functional
 
 from byear.arrays import Array, FloatArray, IntArray
 from byear.melody.encoder import encode
 from byear.melody.hum import Hum
-from byear.melody.intervals import WINDOW_FRAMES
+from byear.melody.intervals import WINDOW_FRAMES, tune_features
 from byear.melody.reranking.vectors import excerpt_inputs, hum_inputs
 from byear.melody.reranking.viterbi import best_paths
-from byear.melody.retrieval.excerpts import cut, width_for
-from byear.melody.tune import join
+from byear.melody.retrieval.excerpts import Excerpts, cut, width_for
+from byear.melody.tune import Tune, join
 
-PAIRS = 50_000
+POOL = 24_000
+"""The passages among which a batch's are neighbours."""
 BATCH = 32
+UNHUMMED = 8
+"""More excerpts for each batch, of what people seldom hum, so that it seldom scores high."""
 RIVALS = 6
 """The wrong excerpts of each hum that score highest; the rest would add next to nothing to the gradient."""
 LENGTHS = (48, 64, 64, 80, 96)
@@ -47,36 +49,35 @@ def crop(one: Pair, frames: int, rng: Random) -> tuple[Hum, float, float]:
         else rng.integers(len(one.hum) - frames + 1)
     )
     place = one.place[at : at + frames]
+    # A search finds a tempo between that of the lines, and that of the whole with its fills.
+    whole, lines = np.ptp(place), np.diff(place).clip(max=3).sum()
     return (
         one.hum[at : at + frames],
         (place[0] + place[-1]) / 2,
-        (place[-1] - place[0]) / frames,
+        rng.uniform(min(lines, whole), whole) / frames,
     )
 
 
 Batch = tuple[IntArray, dict[str, Array], dict[str, Array]]
 
 
-def batches(stock: list[Pair], rng: Random) -> Iterator[Batch]:
+def batches(stock: list[Pair], backings: Tune, rng: Random) -> Iterator[Batch]:
     """Song numbers, and the input of the two networks."""
     tunes, bounds = join([one.tune for one in stock]), np.cumsum([0, *(len(one.tune) for one in stock)])
     songs = np.array([one.song for one in stock])
 
     def of_length(frames: int) -> Iterator[Batch]:
         while True:
-            which = rng.permutation(len(stock))[:8000]
+            which = rng.permutation(len(stock))[:POOL]
             hums, middle, tempo = zip(*(crop(stock[i], frames, rng) for i in which), strict=True)
             first, stop = bounds[which], bounds[which + 1]
             middle, tempo = np.array(middle) + first, np.array(tempo).clip(0.5, 2)
-            windows = cut(tunes, middle=middle, tempo=tempo, first=first, stop=stop, width=WINDOW_FRAMES)
-            intervals = excerpt_inputs(windows)["intervals"]
-            intervals[:, :, -1] = -1
-            vectors = np.concatenate(
-                [
-                    encode(part.reshape(-1, part.shape[2]), np.arange(len(part)) * WINDOW_FRAMES, 1)[0]
-                    for part in np.split(intervals, 40)
-                ]
+            vectors = encoded(
+                cut(tunes, middle=middle, tempo=tempo, first=first, stop=stop, width=WINDOW_FRAMES)
             )
+            places = passages(backings, POOL // 4, rng)
+            others = cut(backings, **places, width=width_for(frames))
+            other_vectors = encoded(cut(backings, **places, width=WINDOW_FRAMES))
             # A search knows the tempo and the position only roughly.
             tempo *= np.exp(rng.normal(0, 0.07, len(which)))
             middle += rng.uniform(-1, 1, len(which)) * tempo * (width_for(frames) - 1.1 * frames) / 2
@@ -84,11 +85,21 @@ def batches(stock: list[Pair], rng: Random) -> Iterator[Batch]:
             for group in neighbours(vectors, rng):
                 inputs = [hum_inputs(hums[i]) for i in group]
                 joined = {name: np.concatenate([one[name] for one in inputs]) for name in inputs[0]}
-                yield songs[which[group]], joined, excerpt_inputs(excerpts[group])
+                nearest = np.argpartition(-other_vectors @ vectors[group].mean(axis=0), UNHUMMED)[:UNHUMMED]
+                offered = Excerpts.joined([excerpts[group], others[nearest]])
+                yield np.append(songs[which[group]], [-1] * UNHUMMED), joined, excerpt_inputs(offered)
 
     streams = [of_length(frames) for frames in LENGTHS]
     while True:
         yield from map(next, streams)
+
+
+def encoded(windows: Excerpts) -> FloatArray:
+    vectors = []
+    for first in range(0, len(windows), 200):
+        features = tune_features(Tune(*vars(windows[first : first + 200]).values(), np.empty(0)))
+        vectors.append(encode(np.concatenate(features), np.arange(len(features)) * WINDOW_FRAMES, 1)[0])
+    return np.concatenate(vectors)
 
 
 def neighbours(vectors: FloatArray, rng: Random) -> list[IntArray]:
@@ -101,8 +112,7 @@ def neighbours(vectors: FloatArray, rng: Random) -> list[IntArray]:
     return [groups[i] for i in rng.permutation(len(groups))]
 
 
-def loss_of(hum_tower: Tower, tune_tower: Tower, batch: Batch) -> tuple[Tensor, float]:
-    """The loss, and the share of hums whose own excerpt wins."""
+def loss_of(hum_tower: Tower, tune_tower: Tower, batch: Batch) -> Tensor:
     songs, *inputs = batch
     hums, tunes = (
         tower(**{name: torch.from_numpy(array) for name, array in arrays.items()})
@@ -120,46 +130,26 @@ def loss_of(hum_tower: Tower, tune_tower: Tower, batch: Batch) -> tuple[Tensor, 
     loss = functional.cross_entropy(margins, torch.zeros(BATCH, dtype=torch.int64))
     # So that a score means something by itself, in a library too small to show what chance achieves.
     alone = functional.softplus(-margins[:, 0]) + functional.softplus(scores[:, 1:].logsumexp(dim=1))
-    return loss + 0.2 * alone.mean(), float((scores.argmax(dim=1) == 0).float().mean())
-
-
-def train(both: nn.ModuleList, data: Iterator[Batch], checkpoint: Path, *, steps: int) -> None:
-    """Muon for the hidden layers and Adam for the rest, at a rate that holds and then falls to nothing."""
-    hidden = [layer.weight for tower in both for layer in (tower.first, *tower.blocks)]
-    rest = [weight for weight in both.parameters() if not any(weight is one for one in hidden)]
-    optimisers = [
-        torch.optim.Muon(hidden, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, weight_decay=0.01, fused=True),
-    ]
-    parts, done, log = [both, *optimisers], 0, []
-    if checkpoint.exists():
-        done, states = torch.load(checkpoint)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    for step in range(done + 1, steps + 1):
-        loss, right = loss_of(*both, next(data))
-        both.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(both.parameters(), 5)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = 3e-3 * min(step / 40, 1, 0.02 + (1 - step / steps) / 0.4)
-            optimiser.step()
-        log.append((loss.item(), right))
-        if step % 200 == 0:
-            print(
-                f"step {step}: loss, right",
-                np.mean(log[-200:], axis=0).round(3),
-                flush=True,
-            )
-            torch.save((step, [part.state_dict() for part in parts]), checkpoint)
+    return loss + 0.2 * alone.mean()
 
 
 def main() -> None:
-    args = arguments(__doc__, steps=7600)
-    rng = np.random.default_rng(args.seed)
-    stock = list(islice(pairs(read_material(args.data, args.work), rng), PAIRS))
-    both = nn.ModuleList(towers())
-    train(both, batches(stock, rng), args.work / "reranker.pt", steps=args.steps)
+    args = descent.arguments(__doc__, steps=13_000)
+    data = batches(
+        read_pairs(args.data, args.work),
+        join(read_songs(args.data, args.work).backings),
+        np.random.default_rng(args.seed),
+    )
+    both = nn.ModuleList(towers()).to(memory_format=torch.channels_last)
+    hidden = [layer[0].weight for tower in both for layer in (tower.first, *tower.blocks)]
+    descent.descend(
+        both,
+        descent.optimisers(both, hidden, muon=descent.MUON, adam=descent.ADAM),
+        lambda _: loss_of(*both, next(data)),
+        args.work / "reranker.pt",
+        steps=args.steps,
+        longest_gradient=5,
+    )
     for tower, name in zip(both, ("reranker_hum.onnx", "reranker_tune.onnx"), strict=True):
         export(tower, args.out / name)
 

@@ -1,5 +1,6 @@
 """The reranker's two networks, and the score of a path as a function that gradients pass through."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -11,9 +12,11 @@ from byear.melody.reranking import viterbi
 from byear.melody.reranking.vectors import STRIDE_FRAMES
 from byear.melody.tune import CANDIDATES, OCTAVE_STEPS
 
-_CONTEXT_FRAMES = 41
+_CONTEXT_COLUMNS = 21
 _FIRST_KERNEL = torch.tensor([0.03, 0.02, 0.015, 0.01, 0.007, 0.004])
 """The Fourier terms of the similarity of two pitches before any training: enough to find the right path."""
+_TURNS = torch.arange(1, viterbi.HARMONICS + 1)[:, None] * (2 * torch.pi / OCTAVE_STEPS)
+_MOVE_SCALES = -torch.tensor([0.5, 0.5, 0.5, 1, 1, 2])[:, None]
 
 
 class Tower(nn.Module):
@@ -27,86 +30,92 @@ class Tower(nn.Module):
         self, *, candidates: int, width: int, dilations: tuple[int, ...], moves: list[float]
     ) -> None:
         super().__init__()
-        self.dilations, self.sources = dilations, STRIDE_FRAMES * (candidates + 1)
-        self.first = nn.Linear(2 * STRIDE_FRAMES * (FEATURES + 6 * candidates), width)
-        self.norms = nn.ModuleList(nn.BatchNorm1d(width) for _ in range(len(dilations) + 1))
-        self.blocks = nn.ModuleList(nn.Linear(3 * width, width, bias=False) for _ in dilations)
+        self.candidates, self.sources = candidates, STRIDE_FRAMES * candidates + 1
+        self.first = _layer(STRIDE_FRAMES * (FEATURES + 6 * candidates), width, 1)
+        self.blocks = nn.ModuleList(_layer(width, width, dilation) for dilation in dilations)
         self.sizes = [viterbi.CONTOUR.stop, len(moves), *2 * [self.sources * viterbi.HARMONICS]]
-        self.last = nn.Linear(width, sum(self.sizes))
-        angles = torch.outer(torch.arange(OCTAVE_STEPS), torch.arange(1, viterbi.HARMONICS + 1))
-        angles = angles * 2 * torch.pi / OCTAVE_STEPS
-        self.register_buffer("terms", torch.cat([angles.cos(), angles.sin()], dim=1))
+        self.last = nn.Conv2d(width, sum(self.sizes), 1)
         with torch.no_grad():
             self.last.weight *= 0.1
             bias = self.last.bias.zero_().split(self.sizes)
             bias[1].copy_(torch.tensor(moves))
-            bias[2].view(STRIDE_FRAMES, -1, viterbi.HARMONICS)[:, :candidates] = 1
+            bias[2][: -viterbi.HARMONICS] = 1
 
     def forward(self, intervals: Tensor, classes: Tensor, weights: Tensor) -> Tensor:
-        frames = intervals.shape[1] // STRIDE_FRAMES * STRIDE_FRAMES
-        intervals, classes, weights = intervals[:, :frames], classes[:, :frames], weights[:, :frames, :, None]
-        own = functional.embedding(classes, self.terms)
-        weighted = own * weights
-        running = functional.pad(
-            weighted.sum(2), (0, 0, _CONTEXT_FRAMES // 2 + 1, _CONTEXT_FRAMES // 2)
-        ).cumsum(1)
-        context = (running[:, _CONTEXT_FRAMES:] - running[:, :-_CONTEXT_FRAMES])[:, :, None] * (
-            2 / _CONTEXT_FRAMES
+        batch, columns = intervals.shape[0], intervals.shape[1] // STRIDE_FRAMES
+
+        def by_column(frames: Tensor) -> Tensor:
+            """Time goes last, since the steps below are quick only along long rows."""
+            return frames[:, : columns * STRIDE_FRAMES].reshape(batch, columns, -1).transpose(1, 2)
+
+        # From here on: (batch, frames of a column, candidates, Fourier terms, columns).
+        shape = (batch, STRIDE_FRAMES, self.candidates, 1, columns)
+        angles, weights = (
+            by_column(classes.float()).reshape(shape) * _TURNS,
+            by_column(weights).reshape(shape),
         )
-        # How each candidate lies to the likeliest one, and to the pitches around it.
-        related = [
-            weights,
-            *self._relation(own, context, weights),
-            *self._relation(own, own[:, :, :1], weights),
-        ]
-        hidden = torch.cat([intervals, torch.cat(related[:6], dim=3).flatten(2)], dim=2)
-        hidden = functional.pad(hidden, (0, 0, 1, 1))
-        hidden = torch.cat([hidden[:, tap : tap + frames : STRIDE_FRAMES] for tap in range(4)], dim=2)
+        own = (angles.cos(), angles.sin())
+        weighted = [part * weights for part in own]
+        context = [_around(part.sum((1, 2), keepdim=True)) for part in weighted]
+        # How each candidate lies to the pitches around it, and to the likeliest one.
+        related = [*_relation(own, context), *_relation(own, [part[:, :, :1] for part in own])[:2]]
+        related = torch.cat([weights, torch.cat(related, dim=3) * weights.sqrt()], dim=3)
+        hidden = torch.cat([by_column(intervals), related.reshape(batch, -1, columns)], dim=1)[:, :, None]
+        if self.training:
+            hidden = hidden.contiguous(memory_format=torch.channels_last)
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
-            hidden = self._activated(0, self.first(hidden))
-            for layer, (block, step) in enumerate(zip(self.blocks, self.dilations, strict=True), 1):
-                padded = functional.pad(hidden, (0, 0, step, step))
-                taps = torch.cat([padded[:, : -2 * step], hidden, padded[:, 2 * step :]], dim=2)
-                hidden = hidden + self._activated(layer, block(taps))
-            contour, moves, *gains = self.last(hidden).float().split(self.sizes, dim=2)
-        shape = (hidden.shape[0], -1, self.sources, viterbi.HARMONICS)
-        sources = torch.cat([weighted, context], dim=2) * _FIRST_KERNEL.sqrt().repeat(2)
-        (a, b), (c, d) = (
-            (gain.reshape(shape) for gain in gains),
-            (s.reshape(shape) for s in sources.chunk(2, 3)),
+            hidden = self.first(hidden)
+            for block in self.blocks:
+                hidden = hidden + block(hidden)
+            hidden = self.last(hidden)
+        contour, moves, *gains = hidden.squeeze(2).float().contiguous().split(self.sizes, dim=1)
+        shape = (batch, -1, viterbi.HARMONICS, columns)
+        a, b = (gain.reshape(shape) for gain in gains)
+        c, d = (
+            torch.cat([part.reshape(shape), mean.reshape(shape)], dim=1)
+            for part, mean in zip(weighted, context, strict=True)
         )
-        moves = -functional.softplus(moves) * torch.tensor([0.5, 0.5, 0.5, 1, 2])
-        return torch.cat([0.3 * contour, (a * c - b * d).sum(2), (a * d + b * c).sum(2), moves], dim=2)
+        pitch = [part.sum(1) * _FIRST_KERNEL.sqrt()[:, None] for part in (a * c - b * d, a * d + b * c)]
+        return torch.cat([0.3 * contour, *pitch, functional.softplus(moves) * _MOVE_SCALES], dim=1).transpose(
+            1, 2
+        )
 
-    def _activated(self, layer: int, hidden: Tensor) -> Tensor:
-        return functional.relu(self.norms[layer](hidden.flatten(0, 1))).view_as(hidden)
 
-    @staticmethod
-    def _relation(terms: Tensor, others: Tensor, weights: Tensor) -> list[Tensor]:
-        """The cosine and sine of the interval, and the similarity over all the terms."""
-        product, sine = terms * others, viterbi.HARMONICS
-        cosine = product[..., :1] + product[..., sine : sine + 1]
-        cross = terms[..., sine : sine + 1] * others[..., :1] - terms[..., :1] * others[..., sine : sine + 1]
-        return [part * weights.sqrt() for part in (cosine, cross, product.sum(3, keepdim=True) / 3)]
+def _layer(before: int, after: int, dilation: int) -> nn.Module:
+    convolution = nn.Conv2d(before, after, (1, 3), padding=(0, dilation), dilation=(1, dilation), bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU())
+
+
+def _around(values: Tensor) -> Tensor:
+    """The running mean along the last axis."""
+    running = functional.pad(values, (_CONTEXT_COLUMNS // 2 + 1, _CONTEXT_COLUMNS // 2)).cumsum(4)
+    return (running[..., _CONTEXT_COLUMNS:] - running[..., :-_CONTEXT_COLUMNS]) / _CONTEXT_COLUMNS
+
+
+def _relation(ours: Sequence[Tensor], theirs: Sequence[Tensor]) -> list[Tensor]:
+    """The cosine and sine of the interval between two pitches, and their similarity over all the terms."""
+    (a, b), (c, d) = ([part[:, :, :, :1] for part in side] for side in (ours, theirs))
+    similarity = (ours[0] * theirs[0] + ours[1] * theirs[1]).sum(3, keepdim=True) / 3
+    return [a * c + b * d, b * c - a * d, similarity]
 
 
 def towers() -> tuple[Tower, Tower]:
     """The hum's network runs once in a search and the tunes' for every candidate, so the first is larger."""
-    hum = Tower(candidates=1, width=128, dilations=(1, 2, 4, 8), moves=[0.5, 0.5, 1.5, 1, 2.5])
-    return hum, Tower(candidates=CANDIDATES, width=80, dilations=(1, 2, 4), moves=[0.5, 0.5, 1.5, 0, 0])
+    hum = Tower(candidates=1, width=128, dilations=(1, 2, 4, 8), moves=[0.5, 0.5, 1.5, 2, 1, 2.5])
+    return hum, Tower(candidates=CANDIDATES, width=96, dilations=(1, 2, 4), moves=[0.5, 0.5, 1.5, 1, 0, 0])
 
 
 def path_scores(hums: Tensor, tunes: Tensor, which: Tensor, columns: Tensor, keys: Tensor) -> Tensor:
     """What `viterbi.best_paths` scores, (hums, paths). Path `[h, p]` lays hum `h` on the excerpt
     `which[h, p]`, through `columns[h, p]` and `keys[h, p]`."""
     theirs = functional.embedding(which[:, :, None] * tunes.shape[1] + columns, tunes.flatten(0, 1))
-    sizes = [viterbi.CONTOUR.stop, viterbi.HARMONICS, viterbi.HARMONICS, 3, 2]
+    sizes = [viterbi.CONTOUR.stop, viterbi.HARMONICS, viterbi.HARMONICS, 4, 2]
     (contour, a, b, moves, changes), (shape, c, d, passes, entry) = (
         v.split(sizes, 3) for v in (hums[:, None], theirs)
     )
     angles = keys[..., None] * torch.arange(1, viterbi.HARMONICS + 1) * (2 * torch.pi / viterbi.KEYS)
     pitch = angles.cos() * (a * c + b * d) + angles.sin() * (a * d - b * c)
-    made = columns.diff()[..., None] == torch.tensor([0, 2, 3])
+    made = columns.diff().clamp(max=viterbi.SHORTEST_LEAP)[..., None] == torch.tensor([0, 2, 3, 4])
     turn = ((keys.diff() + 1) % viterbi.KEYS - 1).abs()
     changed = torch.stack([turn == 1, turn > 1], dim=3)
     steps = ((moves + passes)[:, :, 1:] * made).sum((2, 3)) + (changes[:, :, 1:] * changed).sum((2, 3))
@@ -114,7 +123,7 @@ def path_scores(hums: Tensor, tunes: Tensor, which: Tensor, columns: Tensor, key
 
 
 def export(tower: Tower, path: Path) -> None:
-    shape = (2, 40, tower.sources // STRIDE_FRAMES - 1)
+    shape = (2, 40, tower.candidates)
     names = ["intervals", "classes", "weights"]
     torch.onnx.export(
         tower.eval(),

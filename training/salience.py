@@ -4,50 +4,79 @@
 
 WORK takes the game music, the stems and a checkpoint, from which an interrupted run goes on. Needs ffmpeg,
 FluidSynth, and the SoundFonts named in rendering.py.
+
+Part of the way through, the network labels real songs, and goes on to learn from its own labels under
+other keys and louder backings: the noisy student of Kum et al. (2020), "Semi-supervised learning using
+teacher-student models for vocal melody extraction".
 """
 
+from functools import cache
+
+import descent
+import effects
 import numpy as np
 import pitch_training
 import stems
 import torch
-from pitch_network import Network
-from pitch_training import BATCH, Model, Recipe
+from pitch_network import Network, with_silence
+from pitch_training import BATCH, Example
 from salience_mixes import KINDS, Mixer
-from torch import Tensor, nn
-from torch.nn import functional
+from stems import PITCH_RATE, SAMPLE_RATE, UNKNOWN
 
-from byear.melody.extraction.scale import OCTAVE_BINS
-from byear.melody.extraction.spectra import LONG_WINDOW, SHORT_WINDOW
-from byear.melody.salience import SCALE
+from byear.arrays import FloatArray
+from byear.melody.extraction.scale import BINS_PER_SEMITONE
+from byear.melody.extraction.spectra import LONG_WINDOW
+from byear.melody.salience import HOP, SCALE, mix_levels
 
-_HARMONICS = ((0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10), (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12))
-"""Of the long window, and of the short one."""
-_RECIPE = Recipe(rate=0.008, falling=0.8, folded=0.5)
-"""Half of the loss is blind to the octave, as the search is."""
+_LONG_HARMONICS = (0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10)
+_SHORT_HARMONICS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12)
+_FIRST_ROUND = 18_000
+"""The steps after which the learning rate, having fallen to nothing, starts again."""
+_LABELLING_STEPS = (7001, 14001, _FIRST_ROUND + 1)
+_LABELLING_SHIFTS = (-2, 0, 3)
+_SURE_OF_PITCH, _SURE_OF_SILENCE = 0.45, 0.7
 
 
-class Levels(nn.Module):
-    """Two spectrograms to their bands, in logarithms of the mean level above the bass over 1.25 s."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        impulses = (np.eye(window // 2 + 1) * (LONG_WINDOW // 2) for window in (LONG_WINDOW, SHORT_WINDOW))
-        self.long, self.short = (torch.tensor(SCALE.band_magnitudes(one) ** 2).float() for one in impulses)
-
-    def forward(self, long: Tensor, short: Tensor) -> Tensor:
-        bands = torch.cat([(long * long) @ self.long, (short * short) @ self.short], 2).sqrt()
-        level = bands[:, :, 2 * OCTAVE_BINS : SCALE.bands].mean(2)[:, None]
-        level = functional.avg_pool1d(level, 25, 1, 12, count_include_pad=False)
-        return torch.log(bands / (level.transpose(1, 2) + 1e-9) + 0.15)
+def label(network: Network, song: FloatArray) -> FloatArray:
+    """The song's melody, where the network hears the same in several keys."""
+    seconds = np.arange(len(song) * PITCH_RATE // SAMPLE_RATE) / PITCH_RATE
+    heard = []
+    for shift in _LABELLING_SHIFTS:
+        speed = 2 ** (shift / 12)
+        frames = int(len(song) / speed / HOP) // 32 * 32
+        samples = effects.played(song, 0, speed=speed, length=(frames - 1) * HOP + LONG_WINDOW)
+        with torch.no_grad():
+            probability = with_silence(pitch_training.log_odds(network, mix_levels(samples)[None]))[0].numpy()
+        at = np.rint((seconds * SAMPLE_RATE / speed - LONG_WINDOW / 2) / HOP).astype(int).clip(0)
+        unshifted = np.roll(probability[:, :-1], -shift * BINS_PER_SEMITONE, axis=1)
+        heard.append(unshifted[at[at < frames]])
+    mean = np.mean([one[: min(map(len, heard))] for one in heard], axis=0)
+    pitch, weight = (column[:, 0] for column in SCALE.peaks(mean, 1))
+    known = np.select([weight > _SURE_OF_PITCH, 1 - mean.sum(axis=1) > _SURE_OF_SILENCE], [pitch, 0], UNKNOWN)
+    return np.pad(known, (0, len(seconds) - len(known)), constant_values=UNKNOWN)
 
 
 def main() -> None:
-    args = pitch_training.arguments(__doc__, model="salience.onnx", steps=13_000)
+    args = descent.arguments(__doc__, steps=27_000)
     stems.build(args.data, args.work, KINDS)
-    model = Model(["long", "short"], Levels(), Network(SCALE, _HARMONICS, coarse=48, dilations=(1, 2, 4)))
-    mixer, work = Mixer(args.work, np.random.default_rng([args.seed, 0])), args.work / "salience"
-    pitch_training.fit(model, lambda _: mixer.examples(BATCH), _RECIPE, work, steps=args.steps)
-    pitch_training.export(model, mixer.examples(48), work, args.out)
+    network = Network(SCALE, (_LONG_HARMONICS, _SHORT_HARMONICS), coarse=48, dilations=(1, 2, 5))
+    mixer = Mixer(args.work, frames=128)
+
+    @cache
+    def bring_in_songs(step: int) -> None:
+        if not (path := args.work / f"song-labels-{step}.npz").exists():
+            np.savez(path, *(label(network, song["backing"]) for song in mixer.songs))
+        mixer.label_songs(list(np.load(path).values()))
+
+    def examples(step: int, count: int = BATCH) -> list[Example]:
+        if passed := [labelled for labelled in _LABELLING_STEPS if labelled <= step]:
+            bring_in_songs(passed[-1])
+        return mixer.examples(count, np.random.default_rng([args.seed, step]))
+
+    # Half of the loss is blind to the octave, as the search is.
+    for steps in (min(_FIRST_ROUND, args.steps), args.steps):
+        pitch_training.fit(network, examples, args.work / "salience.pt", steps=steps, folded=0.5)
+    pitch_training.export(network, examples(args.steps + 1, 64), args.work, args.out / "salience.onnx")
 
 
 if __name__ == "__main__":

@@ -80,8 +80,7 @@ def sing_as(
     lengths = np.minimum(span, rng.uniform(1.2, 2.6)) / tempo
     distance = ((_written(pitch, lengths)[:, None] - singer.written) ** 2).sum(axis=2)
     unit = (np.sqrt(distance) + rng.random(distance.shape)).argmin(axis=1)
-    # Corpora are made of willing singers of easy tunes, so on the whole the faults are made larger.
-    worse = np.exp(rng.normal(0.1, 0.3))
+    worse = np.exp(rng.normal(0, 0.3))
     sung = (pitch - pitch.mean()) * (1 + singer.stretch)
     sung += lfilter([1], [1, -singer.memory], singer.slip[unit]) * worse
     ends = np.rint(np.cumsum(lengths * np.exp(singer.lag[unit] * rng.uniform(0.5, 1.1))) / HOP_SECONDS)

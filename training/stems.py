@@ -2,7 +2,8 @@
 
 Real voices and their backings come from the karaoke performances of role `train`, and more voices from PJS
 and SSVD, model-labelled by SwiftF0. POP909's training part gives rendered bands, rendered lead instruments,
-and tunes for synthetic voices. Game music gives produced backings, and espeak-ng talkers.
+and tunes for synthetic voices. Game music gives produced backings, Emotify produced songs with no labels,
+and espeak-ng talkers.
 """
 
 import csv
@@ -42,12 +43,13 @@ def build(data: Path, work: Path, kinds: Iterable[str]) -> None:
     folder, debs = work / "stems", work / "debs"
     folder.mkdir(parents=True, exist_ok=True)
     makers = {
-        "karaoke": lambda rng: _karaoke(data / "karaoke", rng),
+        "karaoke": lambda _: performances(data / "karaoke", "train"),
         "pop": lambda rng: _pop(data / "melodies/pop909-train", load(work, "karaoke"), rng),
         "rock": lambda rng: _rock(data / "melodies/pop909-train", rng),
         "speech": lambda rng: _speech(work / "speech.wav", rng),
         "game": lambda rng: _games(debs, rng),
         "solo": lambda _: _solos(data / "voices"),
+        "song": lambda _: ({"backing": decode(path)} for path in sorted(data.glob("labelled/*.opus"))),
     }
     for kind in kinds:
         if not (done := folder / f"{kind}.done").exists():
@@ -84,19 +86,6 @@ def performances(karaoke: Path, role: str) -> Iterator[Stems]:
             "voice_pitch": np.loadtxt(karaoke / f"{name}.pitch.txt"),
             "backing": decode(karaoke / f"{name}.backing.opus"),
         }
-
-
-def _karaoke(karaoke: Path, rng: np.random.Generator) -> Iterator[Stems]:
-    """Each performance, with a synthetic second voice that follows it a third to a fifth away."""
-    for stems in performances(karaoke, "train"):
-        pitch = stems["voice_pitch"]
-        singer = Singer.of(stems["voice"], pitch)
-        phrase = np.cumsum((pitch[1:] > 0) & (pitch[:-1] == 0))
-        interval = rng.choice([-8, -5, -4, -3, 3, 4, 3, 4, 5, 7], phrase[-1] // 4 + 1)[
-            np.append(0, phrase) // 4
-        ]
-        harmony = sing(np.where(pitch > 0, pitch + interval, 0), singer.envelopes, rng)
-        yield stems | {"harmony": harmony}
 
 
 def _solos(voices: Path) -> Iterator[Stems]:

@@ -63,9 +63,13 @@ def test_a_released_library_opens_whole(catalog, tmp_path, in_process):
             assert [match.title for match in library.similar(library.find("Zero"))] == ["One"]
             assert [match.title for match in library.identify(chirps(0), sample_rate=RATE)] == ["Zero"]
 
-        before = stored(tmp_path)
+        def heard():
+            """What took decoding to make. A new encoder derives its embeddings again."""
+            return [row for row in stored(tmp_path)["features"] if row[1] != "embeddings"]
+
+        before = heard()
         assert_all_answer()
-        assert stored(tmp_path) == before
+        assert heard() == before
         assert [library.pending(job) for job in ("hum", "similar", "identify")] == [0, 0, 0]
         library.add()
         assert_all_answer()

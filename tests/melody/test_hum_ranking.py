@@ -111,6 +111,13 @@ def test_a_singer_who_skips_repeats_and_changes_key_is_followed(segments):
     assert np.flatnonzero(found.alignment.path.jumped[0]) == pytest.approx([0, 40, 80, 120], abs=4)
 
 
+def test_a_singer_who_leaves_out_what_is_played_between_two_lines_is_followed(segments):
+    first, second = contour(44, start=5, seconds=6), contour(44, start=13.4, seconds=6)
+    found = search(segments, np.concatenate([first, np.zeros(20), second]))[0]
+    assert (found.track, found.convincing) == (44, True)
+    assert found.alignment.seconds(segments)[[0, -1]] == pytest.approx([5, 19.4], abs=0.5)
+
+
 def test_the_end_of_a_90_second_hum_counts(segments):
     strays = [contour(seed, start=0, seconds=35) for seed in (2000, 2001)]
     assert search(segments, np.concatenate([*strays, contour(61, seconds=20)]))[0].track == 61

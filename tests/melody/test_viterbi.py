@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from byear.melody.reranking import viterbi
 from byear.melody.reranking.viterbi import CONTOUR, DRIFT, ENTER, KEYS, MODULATE, PITCH, STAY
 
-MOVES = {0: STAY, 2: viterbi.SKIP_ONE, 3: viterbi.SKIP_TWO}
+MOVES = {0: STAY, 2: viterbi.SKIP_ONE, 3: viterbi.SKIP_TWO} | dict.fromkeys(range(4, 16), viterbi.LEAP)
 
 
 def vectors(rng, *shape):
     made = rng.normal(0, 0.4, (*shape, viterbi.DIMENSIONS)).astype(np.float32)
-    made[..., STAY:] = -rng.exponential(1, (*shape, 5))
+    made[..., STAY:] = -rng.exponential(1, (*shape, 6))
     made[..., MODULATE] += made[..., DRIFT]
     return made
 
@@ -45,7 +45,7 @@ def plain_score(hum, excerpt, jump):
         ways = [
             np.pad(turned, ((0, 0), (by, 0)), constant_values=-np.inf)[:, : len(excerpt)]
             + move(frame, excerpt, by)
-            for by in range(4)
+            for by in range(16)
         ]
         total = own + np.maximum(np.max(ways, axis=0), total.max() + jump + excerpt[:, ENTER])
     return total.max()

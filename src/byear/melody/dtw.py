@@ -91,7 +91,11 @@ def scan(
     """
     classes = _checked("hum_steps", np.asarray(hum_steps) % OCTAVE_STEPS, (_hum_frames(hum_steps),), np.int64)
     shape = (CANDIDATES, len(entry))
-    ends = Ends(np.empty(len(entry), np.int16), np.empty(len(entry), np.uint8))
+    ends = Ends(np.full(len(entry), 32_767, np.int16), np.empty(len(entry), np.uint8))
+    lead = 5 * (len(classes) // 2)  # tiles overlap by the furthest that a path can reach back
+    stride = (min(_TILE, len(entry)) + lead + _MARGIN + 31) // 32 * 32
+    state, spare = np.full((2, KEYS * stride), _FAR, np.int16)
+    near, far = np.full((2, stride), _FAR, np.int16)
     _scan(
         classes,
         _checked("steps", steps, shape, np.uint8),
@@ -99,6 +103,12 @@ def scan(
         _checked("entry", entry, shape[1:], np.uint8),
         _checked("penalties", np.array(penalties), (6,), np.int16, most=MOST_PENALTY),
         SCAN_KEY_PENALTY,
+        lead,
+        np.full(OCTAVE_STEPS * stride, CEILING[0], np.int16),
+        state,
+        spare,
+        near,
+        far,
         ends.cost,
         ends.key,
     )
@@ -133,15 +143,16 @@ def _scan(
     entry: Array,
     penalties: Array,
     drift: int,
+    lead: int,
+    table: Array,
+    state: Array,
+    spare: Array,
+    near: Array,
+    far: Array,
     cost: Array,
     key: Array,
 ) -> None:
-    rows = len(hum) // 2
-    lead = 5 * rows  # tiles overlap by the furthest that a path can reach back
-    stride = (min(_TILE, len(entry)) + lead + _MARGIN + 31) // 32 * 32
-    table = np.full(OCTAVE_STEPS * stride, CEILING[0], np.int16)
-    state, spare = np.full(KEYS * stride, _FAR, np.int16), np.full(KEYS * stride, _FAR, np.int16)
-    near, far = np.full(stride, _FAR, np.int16), np.full(stride, _FAR, np.int16)
+    rows, stride = len(hum) // 2, len(near)
     for begin in range(0, len(entry), _TILE):
         first = max(0, begin - lead)
         count = min(begin + _TILE, len(entry)) - first
@@ -164,7 +175,6 @@ def _scan(
                     spare[u(here) + u(j)] = near[u(j)]
             state, spare = spare, state
         skip = begin - first
-        cost[begin : first + count] = 32_767
         for k in range(KEYS):
             source = u(k * stride + _MARGIN + skip)
             for j in range(count - skip):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from byear.arrays import Array, FloatArray
-from byear.kernels import kernel
 from byear.melody.hum import Hum
 from byear.melody.tune import OCTAVE_STEPS, ONSET, REST, STEPS_PER_SEMITONE, Tune
 
@@ -11,12 +10,13 @@ WINDOW_FRAMES = 56
 STRIDE_FRAMES = 4
 """Windows begin at multiples of this."""
 FEATURES = 40
+_LAGS, _REACHES = (1, 3, 6, 11), (8, 22)
 
 
 def tune_features(tune: Tune) -> FloatArray:
-    """The encoder's input for a tune, (frames, 40)."""
+    """The encoder's input for a tune, (frames, 40), or for several of one length, (tunes, frames, 40)."""
     features = _intervals(tune.steps.astype(np.float32), tune.weights / np.float32(255))
-    features[:, -3], features[:, -2], features[:, -1] = tune.marks & REST == 0, tune.marks & ONSET, -1
+    features[..., -3], features[..., -2], features[..., -1] = tune.marks & REST == 0, tune.marks & ONSET, -1
     return features
 
 
@@ -29,7 +29,6 @@ def hum_features(hum: Hum, *, tempo: float) -> FloatArray:
     return features
 
 
-@kernel
 def _intervals(steps: Array, weights: Array) -> Array:
     """Pitch goes round circles of 24, 12 and 6 semitones, on which an interval is an angle.
 
@@ -37,31 +36,19 @@ def _intervals(steps: Array, weights: Array) -> Array:
     smaller circles a wrong octave does no harm. Each point is compared with four earlier ones and two local
     means. Column 36 says how sure the frame is; the last three are left for the caller.
     """
-    frames = steps.shape[1]
-    points = np.zeros((3, frames), np.complex64)
-    out = np.zeros((frames, FEATURES), np.float32)
-    for t in range(frames):
-        for k in range(len(steps)):
-            if weights[k, t] > 0:
-                angle = np.float32(np.pi / OCTAVE_STEPS) * steps[k, t]
-                point = np.cos(angle) + np.complex64(1j) * np.sin(angle)
-                for circle in range(3):
-                    points[circle, t] += weights[k, t] * point
-                    point *= point
-        out[t, 36] = abs(points[1, t])
-    for circle in range(3):
-        row = points[circle]
-        for column, lag in enumerate((1, 3, 6, 11)):
-            for t in range(lag, frames):
-                turn = row[t] * np.conj(row[t - lag])
-                out[t, 12 * circle + 2 * column], out[t, 12 * circle + 2 * column + 1] = turn.real, turn.imag
-        running = np.cumsum(row.astype(np.complex128))
-        for column, reach in enumerate((8, 22)):
-            for t in range(frames):
-                mean = running[min(t + reach, frames - 1)] - (running[t - reach - 1] if t > reach else 0)
-                turn = row[t] * np.conj(mean) / (np.sqrt(mean.real**2 + mean.imag**2) + 0.3 * reach)
-                out[t, 12 * circle + 8 + 2 * column], out[t, 12 * circle + 9 + 2 * column] = (
-                    turn.real,
-                    turn.imag,
-                )
+    angles = np.float32(np.pi / OCTAVE_STEPS) * steps
+    widest = np.cos(angles) + np.complex64(1j) * np.sin(angles)
+    octave = widest * widest
+    points = np.stack([(weights * circle).sum(0) for circle in (widest, octave, octave * octave)])
+    turns = np.zeros((3, 6, *steps.shape[1:]), np.complex64)
+    for column, lag in enumerate(_LAGS):
+        turns[:, column, ..., lag:] = points[..., lag:] * points[..., :-lag].conj()
+    running, t = np.cumsum(np.insert(points, 0, 0, -1), -1, np.complex128), np.arange(steps.shape[-1])
+    for column, reach in enumerate(_REACHES, len(_LAGS)):
+        after, before = (running.take(end, -1, mode="clip") for end in (t + reach + 1, t - reach))
+        mean = (after - before).astype(np.complex64)
+        turns[:, column] = points * mean.conj() * (1 / (np.abs(mean) + 0.3 * reach))
+    out = np.zeros((*steps.shape[1:], FEATURES), np.float32)
+    out.view(np.complex64)[..., :18] = np.moveaxis(turns.reshape(18, *steps.shape[1:]), 0, -1)
+    out[..., 36] = np.abs(points[1])
     return out

@@ -10,8 +10,8 @@ from byear.arrays import BoolArray, FloatArray
 from byear.kernels import network
 from byear.melody.contour import Contour
 from byear.melody.extraction.near_voice import HOP_SECONDS, has_ended, near_frames
-from byear.melody.extraction.query_levels import QUERY_HOP, QUERY_SCALE, band_spectra, query_levels
-from byear.melody.extraction.spectra import LONG_WINDOW, STRIDE_FRAMES
+from byear.melody.extraction.query_levels import QUERY_HOP, QUERY_SCALE, query_levels
+from byear.melody.extraction.spectra import LONG_WINDOW, STRIDE_FRAMES, band_spectra
 
 SAMPLE_RATE = QUERY_SCALE.sample_rate
 """The rate at which pitch is tracked; audio at another rate is resampled."""
@@ -29,7 +29,7 @@ def track_pitch(samples: FloatArray, *, sample_rate: int) -> Contour:
     frames = len(samples) * SAMPLE_RATE // (sample_rate * QUERY_HOP)
     if frames < STRIDE_FRAMES or np.ptp(samples) == 0:
         return Contour(np.zeros(frames, np.float32), HOP_SECONDS)
-    long, short = band_spectra(_prepared(samples, sample_rate, frames))
+    long, short = band_spectra(_prepared(samples, sample_rate, frames), QUERY_SCALE, QUERY_HOP)
     (probability,) = network("query_pitch").run(None, {"levels": query_levels(long, short)[None]})
     pitch, weight = (peaks[:, 0] for peaks in QUERY_SCALE.peaks(probability[0, :frames], 1))
     near = near_frames(pitch * _voiced(pitch, weight), long[:frames])

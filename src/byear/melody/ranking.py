@@ -7,17 +7,19 @@ import numpy as np
 from byear.arrays import BoolArray
 from byear.melody.hum import PHRASE_FRAMES, Hum
 from byear.melody.reranking import calibration
-from byear.melody.reranking.alignment import WHOLE_FRAMES, Alignment, align
-from byear.melody.reranking.features import Features, features
+from byear.melody.reranking.alignment import Alignment, align, widened
+from byear.melody.reranking.features import Features, features, length_root
 from byear.melody.reranking.shortlist import shortlist
 from byear.melody.reranking.vectors import hum_vectors
 from byear.melody.retrieval.cascade import Effort, finalists
-from byear.melody.retrieval.excerpts import width_for
+from byear.melody.retrieval.excerpts import width_with_fills
 from byear.melody.retrieval.window_index import Segments
 
 MOST_MATCHES = 1000
-_WHOLE_TRACKS = 16
-"""So many of the shortlist are aligned whole; for speed, the rest only around their best phrase."""
+_SHORTLIST = 32
+_WHOLE_TRACKS, _WHOLE_NATS = 16, 8
+"""For speed, tracks are aligned around their best phrase. Only so many, this near the first, are then aligned
+whole."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +65,15 @@ def examine(
     found = [(phrase, last) for phrase, own in work if (last := finalists(phrase, segments, allowed, own))]
     if not found:
         return None
-    listed, vectors = shortlist(found, count=max(count, 2 * _WHOLE_TRACKS)), hum_vectors(hum)
-    spans = np.where(np.arange(len(listed.track)) < _WHOLE_TRACKS, WHOLE_FRAMES, width_for(len(hum)))
-    alignments = [
-        align(vectors, segments, int(track), middle=middle, tempo=tempo, most_frames=span)
-        for track, middle, tempo, span in zip(listed.track, listed.middle, listed.tempo, spans, strict=True)
-    ]
+    listed, vectors = shortlist(found, count=max(count, _SHORTLIST)), hum_vectors(hum)
+    alignments = align(
+        vectors,
+        segments,
+        listed.track,
+        middle=listed.middle,
+        tempo=listed.tempo,
+        width=width_with_fills(len(hum)),
+    )
+    for i in np.flatnonzero(listed.behind[:_WHOLE_TRACKS] < _WHOLE_NATS * length_root(hum)):
+        alignments[i] = widened(vectors, segments, alignments[i])
     return alignments, features(hum, listed, alignments, segments.track_frames[listed.track])

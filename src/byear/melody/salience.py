@@ -10,8 +10,8 @@ import numpy as np
 
 from byear.arrays import FloatArray
 from byear.kernels import network
-from byear.melody.extraction.scale import PitchScale
-from byear.melody.extraction.spectra import LONG_WINDOW, STRIDE_FRAMES, spectrograms
+from byear.melody.extraction.scale import OCTAVE_BINS, PitchScale
+from byear.melody.extraction.spectra import LONG_WINDOW, STRIDE_FRAMES, around, band_spectra
 
 SAMPLE_RATE = 8000
 FRAME_RATE = 20
@@ -28,6 +28,9 @@ _CHUNK_FRAMES = 1200
 _MARGIN = _CONTEXT_FRAMES * HOP + LONG_WINDOW // 2
 _LEAST_WEIGHT = 0.02
 """A peak has five of the 162 bins, so an even spread gives it 0.03. A weaker one says nothing."""
+# The network was trained with these, which were set by hand. A change to one needs a new model.
+_LEVEL_FRAMES = 25
+_FAINTEST = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +73,17 @@ class SalienceAnalyser:
     def _analyse(self, stream: FloatArray, frames: int) -> None:
         """Analyse the first `frames` frames of `stream`, which has a margin before and after them."""
         needed = frames + -frames % STRIDE_FRAMES + 2 * _CONTEXT_FRAMES
-        long, short = spectrograms(stream[: (needed - 1) * HOP + LONG_WINDOW], HOP)
-        (probability,) = network("salience").run(None, {"long": long[None], "short": short[None]})
+        levels = mix_levels(stream[: (needed - 1) * HOP + LONG_WINDOW])
+        (probability,) = network("salience").run(None, {"levels": levels[None]})
         pitch, weight = SCALE.peaks(probability[0, _CONTEXT_FRAMES : _CONTEXT_FRAMES + frames], CANDIDATES)
         self._found.append(np.where(weight >= _LEAST_WEIGHT, [pitch, weight], 0))
+
+
+def mix_levels(samples: FloatArray) -> FloatArray:
+    """What the network reads: both `band_spectra`, against the mean level above the bass over 1.25 s."""
+    bands = np.concatenate(band_spectra(samples, SCALE, HOP), axis=1)
+    level = around(bands[:, 2 * OCTAVE_BINS : SCALE.bands].mean(axis=1), _LEVEL_FRAMES).mean(axis=1)
+    return np.asarray(np.log(bands / (level[:, None] + 1e-12) + _FAINTEST))
 
 
 def melody_salience(samples: FloatArray) -> Salience:

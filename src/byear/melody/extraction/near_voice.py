@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from byear.arrays import BoolArray, FloatArray, pitch_to_hz
-from byear.melody.extraction.query_levels import QUERY_HOP, QUERY_SCALE, around, unsteady
-from byear.melody.extraction.spectra import LONG_WINDOW
+from byear.melody.extraction.query_levels import QUERY_HOP, QUERY_SCALE, unsteady
+from byear.melody.extraction.spectra import LONG_WINDOW, around
 
 HOP_SECONDS = QUERY_HOP / QUERY_SCALE.sample_rate
 

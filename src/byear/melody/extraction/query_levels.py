@@ -1,11 +1,10 @@
 """What the query's network reads: spectra on its pitch axis, in logarithms of the loudest sound nearby."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from byear.arrays import Array, FloatArray
+from byear.arrays import FloatArray
 from byear.melody.extraction.scale import OCTAVE_BINS, PitchScale
-from byear.melody.extraction.spectra import spectrograms
+from byear.melody.extraction.spectra import around
 
 QUERY_SCALE = PitchScale(lowest_pitch=36, semitones=74, sample_rate=10_000)
 """65 Hz, above the hum of the mains, to 4.4 kHz, the top of a whistle."""
@@ -17,12 +16,6 @@ _CLICK_FRAMES = 9
 _LEVEL_FRAMES = 97
 _FAINTEST, _LOUDEST = 0.01, 8
 _CENTRING = 2
-
-
-def band_spectra(samples: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Magnitudes under the long and the short window, each (frames, bands)."""
-    long, short = spectrograms(samples, QUERY_HOP)
-    return QUERY_SCALE.band_magnitudes(long), QUERY_SCALE.band_magnitudes(short)
 
 
 def query_levels(long: FloatArray, short: FloatArray) -> FloatArray:
@@ -45,8 +38,3 @@ def unsteady(bands: FloatArray) -> FloatArray:
     """
     steady = np.sort(bands, axis=0)[int(_STEADY_QUANTILE * len(bands))]
     return np.asarray(np.maximum(bands - steady, 0))
-
-
-def around(values: Array, frames: int) -> Array:
-    """For each value, the odd number of `frames` that are centred on it."""
-    return sliding_window_view(np.pad(values, frames // 2, mode="symmetric"), frames)

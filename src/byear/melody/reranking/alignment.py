@@ -6,14 +6,14 @@ import numpy as np
 
 from byear.arrays import FloatArray, IntArray
 from byear.melody.hum import Hum
-from byear.melody.reranking.shortlist import slope
+from byear.melody.reranking.shortlist import TEMPO_RANGE, slope
 from byear.melody.reranking.vectors import STRIDE_FRAMES, excerpt_vectors
 from byear.melody.reranking.viterbi import KEYS, Paths, best_paths
 from byear.melody.retrieval.excerpts import Excerpts, frames_of
 from byear.melody.retrieval.window_index import Segments
 from byear.melody.tune import LOWEST_PITCH, REST, STEPS_PER_SEMITONE
 
-WHOLE_FRAMES = 2400
+_WHOLE_FRAMES = 2400
 """Of a track with more melody than this, four minutes, the stretch around its best phrase is taken."""
 _MARGIN_FRAMES = 20
 _JUMP = -10.0
@@ -70,13 +70,21 @@ class Alignment:
 
 
 def align(
-    hum: FloatArray, segments: Segments, track: int, *, middle: float, tempo: float, most_frames: int
-) -> Alignment:
-    """Align the vectors of a hum with up to `most_frames` of a track around `middle`, brought to `tempo`."""
-    frames = int(segments.track_frames[track])
-    width = min(int(frames / tempo) + _MARGIN_FRAMES, most_frames)
-    reach = min((width - _MARGIN_FRAMES) * tempo, frames) / 2
-    middle = min(max(middle, reach), frames - reach)
-    excerpt = segments.cut(np.array([track]), middle=np.array([middle]), tempo=np.array([tempo]), width=width)
-    path = best_paths(hum, excerpt_vectors(excerpt), jump=_JUMP)
-    return Alignment(track, excerpt, middle, tempo, path)
+    hum: FloatArray, segments: Segments, track: IntArray, *, middle: FloatArray, tempo: FloatArray, width: int
+) -> list[Alignment]:
+    """Align the vectors of a hum with `width` frames of each track around its `middle`, at `tempo`."""
+    excerpts = segments.cut(track, middle=middle, tempo=tempo, width=width)
+    paths = best_paths(hum, excerpt_vectors(excerpts), jump=_JUMP)
+    return [
+        Alignment(int(track[i]), excerpts[i : i + 1], middle[i], tempo[i], paths[i : i + 1])
+        for i in range(len(track))
+    ]
+
+
+def widened(hum: FloatArray, segments: Segments, first: Alignment) -> Alignment:
+    """An alignment done again over the whole of its track, at the tempo that it found."""
+    frames, tempo = int(segments.track_frames[first.track]), np.clip([first.path_tempo], *TEMPO_RANGE)
+    width = max(min(int(frames / tempo[0]) + _MARGIN_FRAMES, _WHOLE_FRAMES), first.excerpt.marks.shape[1])
+    reach = np.minimum((width - _MARGIN_FRAMES) * tempo, frames) / 2
+    middle = np.clip(first.middle, reach, frames - reach)
+    return align(hum, segments, np.array([first.track]), middle=middle, tempo=tempo, width=width)[0]

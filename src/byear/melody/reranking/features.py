@@ -32,8 +32,7 @@ def features(
     hum: Hum, listed: Shortlist, alignments: Sequence[Alignment], track_frames: IntArray
 ) -> Features:
     """`track_frames` is the length of each of the `listed` tracks."""
-    # Neighbouring frames err together, so what chance adds to a sum grows as the root of a hum's length.
-    root = max(1, len(hum) / PHRASE_FRAMES) ** 0.5
+    root = length_root(hum)
     phrases, window_similarity = listed.support.T / root
     return Features(
         alignment=np.array([one.path.score[0] for one in alignments]) / root,
@@ -42,6 +41,11 @@ def features(
         odd_tempo=odd_tempo(np.array([one.path_tempo for one in alignments])),
         length=length_feature(track_frames),
     )
+
+
+def length_root(hum: Hum) -> float:
+    """Neighbouring frames err together, so what chance adds to a sum grows as the root of a hum's length."""
+    return float(max(1, len(hum) / PHRASE_FRAMES) ** 0.5)
 
 
 def length_feature(track_frames: IntArray) -> FloatArray:

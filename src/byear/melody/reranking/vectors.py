@@ -25,13 +25,13 @@ and its lead part. Set by hand."""
 
 
 def hum_vectors(hum: Hum) -> FloatArray:
-    """(frames // 2, 49)."""
+    """(frames // 2, 50)."""
     vectors: FloatArray = network("reranker_hum").run(None, hum_inputs(hum))[0][0]
     return vectors
 
 
 def excerpt_vectors(excerpts: Excerpts) -> FloatArray:
-    """(excerpts, width // 2, 49)."""
+    """(excerpts, width // 2, 50)."""
     together = max(1, _BATCH_FRAMES // excerpts.marks.shape[1])
     batches = (excerpts[first : first + together] for first in range(0, len(excerpts), together))
     vectors = np.concatenate([network("reranker_tune").run(None, excerpt_inputs(few))[0] for few in batches])
@@ -43,8 +43,10 @@ def excerpt_vectors(excerpts: Excerpts) -> FloatArray:
 def hum_inputs(hum: Hum) -> dict[str, Array]:
     """The hum network's input, as a batch of one."""
     classes = hum.steps[None, :, None] % OCTAVE_STEPS
+    intervals = hum_features(hum, tempo=1)
+    intervals[:, -1] = np.log1p(np.diff(hum.seconds, prepend=hum.seconds[0]).clip(max=5))  # a pause closed up
     return {
-        "intervals": hum_features(hum, tempo=1)[None],
+        "intervals": intervals[None],
         "classes": classes,
         "weights": np.ones(classes.shape, np.float32),
     }
@@ -53,9 +55,7 @@ def hum_inputs(hum: Hum) -> dict[str, Array]:
 def excerpt_inputs(excerpts: Excerpts) -> dict[str, Array]:
     """The tune network's input: each is (excerpts, width, ...)."""
     steps, weights, marks = excerpts.steps, excerpts.weights, excerpts.marks
-    intervals = np.stack(
-        [tune_features(Tune(steps[:, i], weights[:, i], marks[i], np.empty(0))) for i in range(len(marks))]
-    )
+    intervals = tune_features(Tune(steps, weights, marks, np.empty(0)))
     intervals[:, :, -1] = np.minimum(marks >> OPENING_SHIFT & 3, 2)
     return {
         "intervals": intervals,

@@ -20,7 +20,7 @@ from byear.melody.retrieval.coarse_dtw import ENTRY
 from byear.melody.retrieval.window_index import COSINE_STEP, WindowIndex, as_integers, product
 
 # These three were set by hand, with the benchmark queries in view.
-_SLIP = 0.06
+_SLIP = 0.03
 """The similarity that it costs to slip by 0.4 s."""
 _BEYOND = 0.2
 """The similarity of a window that falls outside the track."""
@@ -107,7 +107,8 @@ def by_scan(
 def best(candidates: Candidates, score: FloatArray, *, count: int, each: int, apart: float) -> IntArray:
     """The `count` best candidates, in order: up to `each` in a track, over `apart` frames apart."""
     order = np.argsort(-score, kind="stable")
-    return _thin(order, candidates.track, candidates.middle, count, each, float(apart))
+    latest = np.full(candidates.track.max(initial=-1) + 1, -1)
+    return _thin(order, candidates.track, candidates.middle, latest, count, each, float(apart))
 
 
 def _chained(
@@ -138,7 +139,7 @@ def _chain(vectors: Array, codes: Array, rows: Array, seeds: Array) -> tuple[Arr
                 if low <= there < high:
                     closest = -1.0
                     for other in range(max(first, at + offset - 1), min(stop, at + offset + 2)):
-                        cosine = COSINE_STEP * product(vectors, other, codes, rows[there])
+                        cosine = COSINE_STEP * product(vectors, other, codes, np.int64(rows[there]))
                         if cosine - _SLIP * abs(other - at - offset) > closest:
                             closest, move = cosine - _SLIP * abs(other - at - offset), other - at - offset
                 offset += move
@@ -155,16 +156,21 @@ def _dips(cost: Array, bounds: Array, apart: int) -> tuple[Array, Array]:
     for track in range(len(ends)):
         own = cost[bounds[track] : bounds[track + 1]]
         for dip in range(3):
-            end = np.argmin(own)
+            end = 0  # np.argmin would import scipy.linalg whenever this kernel is loaded
+            for at in range(len(own)):
+                end = at if own[at] < own[end] else end
             ends[track, dip], costs[track, dip] = end, own[end]
             own[max(0, end - apart) : end + apart] = 32_767
     return ends, costs
 
 
 @kernel
-def _thin(order: Array, track: Array, middle: Array, count: int, each: int, apart: float) -> Array:
+def _thin(
+    order: Array, track: Array, middle: Array, latest: Array, count: int, each: int, apart: float
+) -> Array:
+    """`latest` is -1 for each track, and is overwritten."""
     kept = np.empty(min(count, len(order)), np.int64)
-    latest, earlier = np.full(track.max() + 1 if len(track) else 0, -1), np.empty(len(kept), np.int64)
+    earlier = np.empty(len(kept), np.int64)
     taken = 0
     for one in order:
         if taken == len(kept):

@@ -10,7 +10,7 @@ from byear.melody.encoder import LISTS, embed_hum
 from byear.melody.hum import Hum
 from byear.melody.retrieval.candidates import Candidates, best, by_scan, by_windows
 from byear.melody.retrieval.coarse_dtw import coarse_dtw
-from byear.melody.retrieval.excerpts import Excerpts, width_for
+from byear.melody.retrieval.excerpts import Excerpts, width_for, width_with_fills
 from byear.melody.retrieval.window_index import Segments
 
 _SCAN_CELLS = 10_000_000
@@ -19,7 +19,7 @@ fifty songs, whose windows the probed lists may miss; among more, the scan found
 _COMPARISONS = 20_000_000
 """About how many times a window of the hum is compared with a stored one."""
 _SAME_PASSAGE_FRAMES = 12
-_SIMILARITY_PER_COST = 0.04
+_SIMILARITY_PER_COST = 0.01
 """What a unit of coarse DTW's cost weighs against the windows' similarity; set on the benchmark queries."""
 
 
@@ -89,7 +89,12 @@ def finalists(phrase: Hum, segments: Segments, allowed: BoolArray, effort: Effor
     cost = coarse_dtw(phrase, excerpts)
     score = found.score - _SIMILARITY_PER_COST * cost
     kept = best(found, score, count=effort.finalists, each=3, apart=_SAME_PASSAGE_FRAMES)
-    return Finalists(found[kept], excerpts[kept], cost[kept])
+    # Windows take what the band plays between two lines for a slower tempo. The reranker leaps over it.
+    found = replace(found, tempo=np.minimum(found.tempo, found.tempo**0.5))[kept]
+    excerpts = segments.cut(
+        found.track, middle=found.middle, tempo=found.tempo, width=width_with_fills(len(phrase))
+    )
+    return Finalists(found, excerpts, cost[kept])
 
 
 def _proposed(phrase: Hum, segments: Segments, allowed: BoolArray, effort: Effort) -> Candidates:

@@ -37,6 +37,11 @@ def width_for(hum_frames: int) -> int:
     return 2 * (hum_frames // 2 + hum_frames // 6 + 6)
 
 
+def width_with_fills(hum_frames: int) -> int:
+    """Room also for what the band plays between the lines, which a singer leaves out."""
+    return 2 * (9 * hum_frames // 10 + 6)
+
+
 def frames_of(
     columns: IntArray, *, middle: FloatArray | float, tempo: FloatArray | float, width: int
 ) -> IntArray:

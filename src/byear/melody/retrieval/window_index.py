@@ -71,7 +71,7 @@ def as_integers(vectors: FloatArray) -> Array:
 
 
 @kernel
-def product(vectors: Array, ours: int, codes: Array, row: int) -> np.int16:
+def product(vectors: Array, ours: int, codes: Array, row: int | np.int64) -> np.int16:
     """The cosine of one of a hum's vectors and a stored one, in units of `COSINE_STEP`."""
     i16, total = np.int16, vectors[np.uint64(ours), 2 * CODE_BYTES]
     for d in range(CODE_BYTES):

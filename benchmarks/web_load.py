@@ -164,7 +164,7 @@ def _crowd(
                     chance.choice(features)(client, chance)
                     outcomes["answered"] += 1
                 except httpx.HTTPError as error:
-                    outcomes[str(error).partition("\n")[0]] += 1
+                    outcomes[f"{error.request.url.path}: {error}".partition("\n")[0]] += 1
         return outcomes
 
     megabytes = []

@@ -1,5 +1,7 @@
+import asyncio
 import csv
 import io
+import itertools
 import json
 import re
 import threading
@@ -7,6 +9,7 @@ import wave
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import httpx
@@ -24,6 +27,7 @@ from byear.demo.queries import simulated_hum
 from byear.demo.tunes import TUNES
 from byear.filters import Filters
 from byear.web import availability, bodies
+from byear.web.surveys import Surveys
 
 FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
 UPLOADS = ["hum", "identify", "timeline", "similar", "versions", "listen"]
@@ -187,6 +191,35 @@ def test_a_long_survey_runs_once_at_a_time_though_the_library_changes_and_tells_
         release.set()
         assert [answer.result().json()["songs"] for answer in answers] == [[]] * 3
     assert most == [1, 1]
+
+
+def test_those_who_wait_share_the_next_survey_though_the_library_never_stops_changing(own, monkeypatch):
+    revisions, runs = itertools.count(), []
+    monkeypatch.setattr(Library, "revision", lambda _: next(revisions))
+    left_out = SimpleNamespace(away_folders=(), deleted_ids=(), changed=0)
+    surveys = Surveys(own.library, SimpleNamespace(left_out=lambda **_: left_out))
+    releases = [threading.Event() for _ in range(2)]
+
+    def slowly(_):
+        runs.append(number := len(runs))
+        releases[min(number, 1)].wait(120)
+        return number
+
+    async def inline(function):
+        return function()
+
+    async def ask_five_times():
+        answers = asyncio.gather(*(surveys.answer(("slow",), slowly) for _ in range(5)))
+        await asyncio.sleep(0)
+        releases[0].set()
+        while len(runs) < 2:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.01)
+        releases[1].set()
+        return [number for number, _ in await answers]
+
+    monkeypatch.setattr("byear.web.surveys.run_in_threadpool", inline)
+    assert asyncio.run(ask_five_times()) == [0, 1, 1, 1, 1]
 
 
 def test_known_duplicates_are_the_last_found_less_any_with_a_file_that_has_gone(own):

@@ -45,16 +45,19 @@ class Surveys:
 
         A `long` one may take minutes. People delete files on its word, so all files are looked at first.
         """
-        while True:
+        for has_waited in (False, True):
             revision, left_out = await run_in_threadpool(
                 lambda: (self._library.revision(), self._availability.left_out(*jobs, fresh=long))
             )
             key = (question, revision, left_out.away_folders, left_out.deleted_ids, left_out.changed)
-            outdated = [each for old, each in self._answers.items() if old[0] == question and not each.done()]
-            if key in self._answers or not outdated:
+            under_way = [old for old, each in self._answers.items() if old[0] == question and not each.done()]
+            if key in self._answers or not under_way:
+                break
+            if has_waited:  # this one began after we asked, and during an `add` none stays up to date
+                key = under_way[0]
                 break
             with suppress(Exception):  # what it stores meanwhile spares the next one that work
-                await asyncio.wrap_future(outdated[0])
+                await asyncio.wrap_future(self._answers[under_way[0]])
         answer = self._answers.pop(key, None)
         if answer is None or (answer.done() and answer.exception()):
             answer = Future()

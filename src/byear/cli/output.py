@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -144,10 +145,7 @@ def answer_each[Answer](
     heading: Callable[[str], str] = safe,
 ) -> None:
     """Answers the queries on all cores, and prints the answers in order. Exits with 1 if any was refused."""
-    from concurrent.futures import ThreadPoolExecutor
-    from itertools import chain
-
-    from byear.ingest.workers import cores
+    from byear.threads import thread_pool
 
     def attempt(query: object) -> Answer | QueryError:
         try:
@@ -157,8 +155,8 @@ def answer_each[Answer](
 
     queries = with_standard_input(arguments, printing.root)
     first = attempt(queries[0])  # here, so that Ctrl-C can stop whatever a method computes on first use
-    pool, refused = ThreadPoolExecutor(cores()), False
-    try:
+    refused = False
+    with thread_pool() as pool:
         for query, answer in zip(queries, chain([first], pool.map(attempt, queries[1:])), strict=True):
             label = query if isinstance(query, str) else "-"
             refused |= isinstance(answer, QueryError)
@@ -172,7 +170,5 @@ def answer_each[Answer](
             else:
                 print("standard input" if label == "-" else heading(label))
                 show(answer)
-    finally:
-        pool.shutdown(cancel_futures=True)
     if refused:
         raise typer.Exit(1)

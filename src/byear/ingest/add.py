@@ -17,10 +17,11 @@ from byear.features import Analysis, with_inputs
 from byear.ingest.derive import derivable, derive
 from byear.ingest.intake import FILE_COST_BYTES, Intake
 from byear.ingest.plan import Readiness, Reading, encodings_by_file, plan
-from byear.ingest.workers import LocalWorkers, Workers, cores
+from byear.ingest.workers import LocalWorkers, Workers
 from byear.media.text import known_encoding
 from byear.progress import Meter, Reporter
 from byear.results import AddReport, AnyPath
+from byear.threads import cores
 
 _TYPICAL_SPEED = 500  # times real time on a core: the estimate until the first file has been timed
 

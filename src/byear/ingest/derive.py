@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from byear.catalog.sounds import Sounds
 from byear.features import Analysis
-from byear.ingest.workers import cores
 from byear.progress import Meter, Reporter
+from byear.threads import thread_pool
 
 _log = logging.getLogger(__name__)
 
@@ -37,9 +36,6 @@ def derive(sounds: Sounds, analysis: Analysis, keys: Sequence[int], report: Repo
             sounds.put_features(analysis, key, features, current=current)
 
     meter = Meter(report, f"Updating the stored {analysis.name}, once", len(keys))
-    pool = ThreadPoolExecutor(cores())
-    try:
+    with thread_pool() as pool:
         for _ in pool.map(one, keys):
             meter.advance()
-    finally:
-        pool.shutdown(cancel_futures=True)

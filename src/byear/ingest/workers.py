@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from byear.errors import ByearError
+from byear.threads import cores
 
 _ENVIRONMENT = {
     # A worker is one core's worth of work.
@@ -56,11 +57,6 @@ class Workers(Protocol):
 
     def close(self) -> None:
         """Ends the calls under way, and refuses others."""
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    return os.process_cpu_count() or 1
 
 
 def attempt[Result](function: Callable[..., Result], *arguments: Any) -> Result | Exception:

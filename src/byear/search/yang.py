@@ -4,7 +4,6 @@ import io
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 
 import numpy as np
@@ -16,7 +15,6 @@ from byear.errors import UsageError
 from byear.features import IndexSpec
 from byear.filters import Where
 from byear.index.view import Segment
-from byear.ingest.workers import cores
 from byear.melody.contour import Contour
 from byear.melody.yang import bpnn, systems
 from byear.melody.yang.analysis import FRAME, PITCH, Melody
@@ -29,6 +27,7 @@ from byear.results import Match, Track
 from byear.search.hum import MAX_SECONDS, query_contour
 from byear.search.queries import Query, query_samples
 from byear.search.record import Search
+from byear.threads import thread_pool
 
 _VERSION = 1
 """Of the segments, the training and the codes: raising it trains and indexes afresh."""
@@ -72,7 +71,7 @@ def _hum(
                 Hit(segment.rows.start + f.row, float(np.exp(-f.distance)), f.start_seconds) for f in found
             ]
 
-        with ThreadPoolExecutor(cores()) as pool:
+        with thread_pool() as pool:
             hits = [hit for some in pool.map(scan, index.segments) for hit in some]
         return sorted(hits, key=lambda hit: -hit.score)[:count]
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,11 +18,11 @@ from byear.errors import QueryError, UnreadableError, UsageError
 from byear.filters import Where
 from byear.fingerprint.analysis import PEAKS
 from byear.fingerprint.record import from_bytes
-from byear.ingest.workers import cores
 from byear.media.description import Description
 from byear.quality.ranking import mp3_bit_rate
 from byear.results import AnyPath, Failure, Track
 from byear.search.duplicates.links import Link, stored_fingerprint
+from byear.threads import thread_pool
 
 Skip = Callable[[Failure], None]
 
@@ -90,8 +89,8 @@ class Asked:
         self.tracks: list[Track] = []
         self.fingerprints: dict[int, IntArray] = {}
         self.stamps = {Path(path): stamp for path, stamp in found.files.items()}
-        meter, pool = collection.meter("Reading", len(self.stamps)), ThreadPoolExecutor(cores())
-        try:
+        meter = collection.meter("Reading", len(self.stamps))
+        with thread_pool() as pool:
             for outcome in pool.map(self._read, self.stamps):
                 if isinstance(outcome, Failure):
                     on_skip(outcome)
@@ -99,8 +98,6 @@ class Asked:
                     self.tracks += [track for track, _ in outcome]
                     self.fingerprints |= {track.key: words for track, words in outcome}
                 meter.advance()
-        finally:
-            pool.shutdown(cancel_futures=True)
 
     def _read(self, path: Path) -> list[tuple[Track, IntArray]] | Failure:
         collection = self._collection

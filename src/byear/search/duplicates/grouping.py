@@ -7,11 +7,9 @@ group. Every copy is compared with its group's best: nothing is spare on another
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from byear.collection import Collection
-from byear.ingest.workers import cores
 from byear.quality.verdict import COPY, EXCERPT, NEAR_MISS, UNDECIDED, Verdict
 from byear.results import Failure
 from byear.search.duplicates.files import File, Skip, components
@@ -19,6 +17,7 @@ from byear.search.duplicates.links import Link
 from byear.search.duplicates.listening import Findings, Listener, Recording, UnheardError
 from byear.search.duplicates.pairs import Pair, relate, tie_break
 from byear.search.duplicates.results import Copy, Excerpt, Group, NearMiss
+from byear.threads import thread_pool
 
 _SAVE_SECONDS = 60
 
@@ -67,18 +66,18 @@ def group_all(
 
     work = [keys for keys in components(files, links) if keys[1:] or files[keys[0]][1:]]
     meter, groups = collection.meter("Listening", sum(map(len, work))), []
-    pool, saved_at = ThreadPoolExecutor(cores()), time.monotonic()
+    saved_at = time.monotonic()
     try:
-        for keys, (found, failures) in zip(work, pool.map(sort_out, work), strict=True):
-            groups += found
-            for failure in failures:
-                on_skip(failure)
-            meter.advance(len(keys))
-            if time.monotonic() > saved_at + _SAVE_SECONDS:
-                findings.save()
-                saved_at = time.monotonic()
+        with thread_pool() as pool:
+            for keys, (found, failures) in zip(work, pool.map(sort_out, work), strict=True):
+                groups += found
+                for failure in failures:
+                    on_skip(failure)
+                meter.advance(len(keys))
+                if time.monotonic() > saved_at + _SAVE_SECONDS:
+                    findings.save()
+                    saved_at = time.monotonic()
     finally:
-        pool.shutdown(cancel_futures=True)
         findings.save()
     findings.save(only_used=is_all and not collection.folders.away())
     return groups

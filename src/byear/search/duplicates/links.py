@@ -4,7 +4,6 @@ import io
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from zipfile import BadZipFile
@@ -17,8 +16,8 @@ from byear.features import IndexSpec
 from byear.fingerprint.analysis import INDEX, PEAKS
 from byear.fingerprint.copies import ALIKE, SAME, Sound, likeness
 from byear.fingerprint.record import BLOCK_FRAMES, FIRST_PEAK_WORD, FRAME_SECONDS, from_bytes, loudness_db
-from byear.ingest.workers import cores
 from byear.results import Track
+from byear.threads import thread_pool
 
 if TYPE_CHECKING:
     from byear.fingerprint.duplicate_candidates import ProbeTable
@@ -146,13 +145,10 @@ class _Search:
 
         meter = self._collection.meter("Comparing", len(wholes))
         batches = [wholes[first : first + _BATCH] for first in range(0, len(wholes), _BATCH)]
-        pool = ThreadPoolExecutor(cores())
-        try:
+        with thread_pool() as pool:
             for batch, found in zip(batches, pool.map(scan, batches), strict=True):
                 yield from found
                 meter.advance(len(batch))
-        finally:
-            pool.shutdown(cancel_futures=True)
 
     def _located(self, parts: Sequence[int]) -> Iterator[_Proposal]:
         """The library's sounds that hold the loudest passage of each of these."""

@@ -5,7 +5,6 @@ library, so a later call has only the new sounds to do, and one that is interrup
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -17,10 +16,10 @@ from byear.arrays import Array, BoolArray, IntArray
 from byear.collection import Collection, Index
 from byear.filters import Where
 from byear.harmony.scoring import least_to_group
-from byear.ingest.workers import cores
 from byear.results import Track
 from byear.search.duplicates import same_recording
 from byear.search.versions.performances import INDEX, ranker
+from byear.threads import thread_pool
 
 _MODEL = f"versions {INDEX.version}"
 _LINK = np.dtype([("ends", "<i8", 2), ("evidence", "<f4"), ("copy", "?")])
@@ -124,7 +123,7 @@ def _complete(
             for other, each in ranker(collection, index).sure_versions(row, among)
         ]
 
-    with ThreadPoolExecutor(cores()) as pool:
+    with thread_pool() as pool:
         for first in range(0, len(todo), _BATCH):
             batch, links = todo[first : first + _BATCH], []
             for found in pool.map(partial(search, batch), range(len(batch))):

@@ -22,6 +22,7 @@ from byear.media.description import Description
 from byear.quality.ranking import mp3_bit_rate
 from byear.results import AnyPath, Failure, Track
 from byear.search.duplicates.links import Link, stored_fingerprint
+from byear.search.graph import components
 from byear.threads import thread_pool
 
 Skip = Callable[[Failure], None]
@@ -232,21 +233,6 @@ def involved_keys(
 ) -> set[int]:
     """The sounds that may be in a group."""
     if asked:
-        return {key for keys in components(asked.fingerprints, links) for key in keys}
+        return {key for keys in components(asked.fingerprints, (link[:2] for link in links)) for key in keys}
     keys, counts = np.unique(collection.tracks.keys(where), return_counts=True)
     return {*keys[counts > 1].tolist(), *(key for link in links for key in link[:2])}
-
-
-def components(keys: Iterable[int], links: Sequence[Link]) -> Iterator[list[int]]:
-    """The sets of sounds that links join to these."""
-    neighbours, seen = defaultdict(list), set()
-    for ours, theirs, _ in links:
-        neighbours[ours].append(theirs)
-        neighbours[theirs].append(ours)
-    for key in keys:
-        if key not in seen:
-            seen.add(key)
-            for each in (members := [key]):
-                members += [other for other in neighbours[each] if other not in seen]
-                seen.update(neighbours[each])
-            yield members

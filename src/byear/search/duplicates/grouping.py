@@ -12,11 +12,12 @@ from dataclasses import dataclass, field
 from byear.collection import Collection
 from byear.quality.verdict import COPY, EXCERPT, NEAR_MISS, UNDECIDED, Verdict
 from byear.results import Failure
-from byear.search.duplicates.files import File, Skip, components
+from byear.search.duplicates.files import File, Skip
 from byear.search.duplicates.links import Link
 from byear.search.duplicates.listening import Findings, Listener, Recording, UnheardError
 from byear.search.duplicates.pairs import Pair, relate, tie_break
 from byear.search.duplicates.results import Copy, Excerpt, Group, NearMiss
+from byear.search.graph import components
 from byear.threads import thread_pool
 
 _SAVE_SECONDS = 60
@@ -64,7 +65,8 @@ def group_all(
                 recordings.remove(error.recording)
                 failures += error.failures
 
-    work = [keys for keys in components(files, links) if keys[1:] or files[keys[0]][1:]]
+    joined = components(files, (link[:2] for link in links))
+    work = [keys for keys in joined if keys[1:] or files[keys[0]][1:]]
     meter, groups = collection.meter("Listening", sum(map(len, work))), []
     saved_at = time.monotonic()
     try:

@@ -18,6 +18,7 @@ from byear.filters import Where
 from byear.harmony.scoring import least_to_group
 from byear.results import Track
 from byear.search.duplicates import same_recording
+from byear.search.graph import components
 from byear.search.versions.performances import INDEX, ranker
 from byear.threads import thread_pool
 
@@ -141,10 +142,6 @@ def _are_copies(collection: Collection, keys: IntArray) -> bool:
 
 
 def _components(pairs: IntArray) -> dict[int, int]:
-    """For each end of these pairs, a number that it shares with all that it is joined to."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    names, ends = np.unique(pairs.ravel(), return_inverse=True)
-    graph = coo_array((np.ones(len(pairs)), ends.reshape(-1, 2).T), shape=(len(names), len(names)))
-    return dict(zip(names.tolist(), connected_components(graph, directed=False)[1].tolist(), strict=True))
+    """For each end of these pairs, one end that stands for all that it is joined to."""
+    joined = components(pairs.ravel().tolist(), pairs.tolist())
+    return {end: members[0] for members in joined for end in members}

@@ -37,3 +37,10 @@ def hz_to_pitch(hz: FloatArray) -> FloatArray:
 def pitch_to_hz(pitch: FloatArray) -> FloatArray:
     """MIDI semitones as frequencies."""
     return np.asarray(440 * 2 ** ((pitch - 69) / 12))
+
+
+def read_only(array: Array) -> Array:
+    """A view like a mapped index's, since numba compiles a kernel anew for an array that can be written."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view

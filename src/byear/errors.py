@@ -19,3 +19,10 @@ class LibraryError(ByearError):
 
 class UsageError(ByearError, ValueError):
     """An argument is out of range, or doesn't go with another."""
+
+
+def why_unreadable(error: UnreadableError | OSError) -> str:
+    """What went wrong with a file, to follow its name."""
+    if isinstance(error, OSError):
+        return f"it can't be read: {str(error.strerror or error).rstrip('.')}."
+    return str(error)

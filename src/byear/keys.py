@@ -32,3 +32,8 @@ def camelot(name: str) -> tuple[int, str]:
     note, mode = name.split()
     relative_major = _MINOR.index(note) + 3 if mode == "minor" else _MAJOR.index(note)
     return (7 * relative_major + 7) % 12 + 1, "A" if mode == "minor" else "B"
+
+
+def camelot_code(name: str) -> str:
+    """The same as it is written: "11A"."""
+    return "{}{}".format(*camelot(name))

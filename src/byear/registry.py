@@ -94,13 +94,17 @@ def job(name: str) -> Job:
     return SEARCHES[name]() if name in SEARCHES else _OTHER_JOBS[name]()
 
 
+def check_search(search: str | None) -> None:
+    if search is not None and search not in SEARCHES:
+        raise UsageError(f"there is no search {search!r}. Choose from {', '.join(SEARCHES)}.")
+
+
 def choose(search: str | None, method: str | None, settings: Settings) -> Search:
     """byear's own `search`, or else a published `method`: of that search, or of any if it is None.
 
     A method that `is_own` stands in for byear's search, and `search.own` runs it.
     """
-    if search is not None and search not in SEARCHES:
-        raise UsageError(f"there is no search {search!r}. Choose from {', '.join(SEARCHES)}.")
+    check_search(search)
     if search and (method is None or is_own(method)):
         _refuse_others(settings, ())
         return SEARCHES[search]()

@@ -11,6 +11,8 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
+from byear.errors import why_unreadable
+
 # Not every name with a leading dot is litter: ".38 Special" is a band.
 _LITTER = re.compile(
     r"\._.*|\.Trash.*|\.DS_Store|\.AppleDouble|\.Spotlight-V100|\.fseventsd|__MACOSX|@eaDir|\.@__thumb"
@@ -123,7 +125,7 @@ def scan(roots: Sequence[Path], *, known_roots: Sequence[Path], excluded: Iterab
                 sidecars[path] = _sidecars(entries)
                 pending.extend((each, device) for each in reversed(entries) if wanted(each))
         except OSError as error:
-            found.unreadable[path] = f"it can't be read: {error.strerror}."
+            found.unreadable[path] = why_unreadable(error)
 
     def wanted(entry: os.DirEntry[str]) -> bool:
         if is_litter(entry.name) or entry.path in left_out:

@@ -12,6 +12,7 @@ from byear.cli import options
 from byear.cli.output import clock, count, name, open_library, print_json, print_track, say
 from byear.cli.pipes import print_paths
 from byear.errors import QueryError, UsageError
+from byear.keys import camelot_code
 
 if TYPE_CHECKING:
     from byear.results import Track
@@ -128,9 +129,7 @@ def command(
 
 
 def _for_mixing(track: Track) -> str:
-    from byear.keys import camelot
-
-    key = "".join(map(str, camelot(track.musical_key))) if track.musical_key else "?"
+    key = camelot_code(track.musical_key) if track.musical_key else "?"
     return f"  {f'{track.bpm:.0f}' if track.bpm else '?'} bpm {key}"
 
 

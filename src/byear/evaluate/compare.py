@@ -15,7 +15,7 @@ from byear.evaluate.measures import Estimate
 from byear.evaluate.truth import Question, Truth
 from byear.library import Library
 from byear.progress import Meter, Reporter
-from byear.registry import METHODS, SEARCHES, is_own, share_settings
+from byear.registry import METHODS, check_search, is_own, share_settings
 from byear.results import Match, Track
 
 DEFAULT = "default"
@@ -146,8 +146,7 @@ def _look_up(
 
 
 def _search(truth: Truth, entries: Sequence[Contender], search: str | None) -> str:
-    if search not in (None, *SEARCHES):
-        raise UsageError(f"there is no search {search!r}. Choose from {', '.join(SEARCHES)}.")
+    check_search(search)
     jobs = {METHODS[entry.method].search for entry in entries if _is_published(entry)}
     jobs |= {search} if search else set()
     if len(jobs) > 1:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byear.arrays import BoolArray, FloatArray, IntArray
+from byear.arrays import BoolArray, FloatArray, IntArray, read_only
 from byear.fingerprint.record import BLOCK_FRAMES, FIRST_PEAK_WORD
 from byear.kernels import kernel
 
@@ -49,7 +49,7 @@ def probes_of(fingerprints: Sequence[IntArray]) -> tuple[IntArray, IntArray]:
     hashes = np.zeros((len(fingerprints), PROBES), np.uint32)
     frames = np.full(hashes.shape, NO_FRAME, np.int32)
     for row, words in enumerate(fingerprints):
-        own, starts = _triples(_plain(words), _PROBE_RANKS)
+        own, starts = _triples(read_only(words), _PROBE_RANKS)
         count = min(len(own), PROBES)
         chosen = np.arange(count) * len(own) // max(count, 1)
         hashes[row, :count], frames[row, :count] = own[chosen], starts[chosen]
@@ -61,12 +61,12 @@ class ProbeTable:
 
     def __init__(self, hashes: IntArray, frames: IntArray, *, only: Sequence[IntArray] | None = None) -> None:
         kept = frames != NO_FRAME
-        self._frames, self._spans = _plain(frames), frames.max(axis=1) - frames[:, 0]
+        self._frames, self._spans = read_only(frames), frames.max(axis=1) - frames[:, 0]
         self._needed = np.maximum(_MIN_VOTES, _MIN_SHARE * kept.sum(axis=1))
         if only is not None:
             wanted = np.zeros(1 << 22, bool)
             for words in only:
-                wanted[_triples(_plain(words), _SEARCH_RANKS)[0] >> 10] = True
+                wanted[_triples(read_only(words), _SEARCH_RANKS)[0] >> 10] = True
             kept &= wanted[hashes >> 10]
         self._entries = hashes[kept].astype(np.int64) << _PLACE_BITS | np.flatnonzero(kept)
         self._entries.sort()
@@ -81,7 +81,7 @@ class ProbeTable:
 
     def within(self, words: IntArray, *, own_row: int = -1, most: int) -> list[Candidate]:
         """The `most` likeliest rows, but for its own, that share much of their length, or of this one's."""
-        hashes, frames = _triples(_plain(words), _SEARCH_RANKS)
+        hashes, frames = _triples(read_only(words), _SEARCH_RANKS)
         table = self._filter, self._shift, self._buckets, self._entries, self._frames
         votes = _look_up(hashes, frames, own_row, *table)
         votes.sort()
@@ -127,13 +127,6 @@ def _likeliest(support: FloatArray, rows: IntArray, offsets: IntArray, most: int
             if len(known) < _MAX_OFFSETS and all(abs(offset - other) > 1 for other in known):
                 known.append(offset)
     return list(found.values())
-
-
-def _plain(words: IntArray) -> IntArray:
-    """Read-only, as most are, since numba would compile a kernel again for an array that isn't."""
-    view = np.asarray(words).view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from byear.arrays import Array, FloatArray, IntArray
+from byear.arrays import Array, FloatArray, IntArray, read_only
 from byear.harmony.sequence import Performance, at_tempo, pooled
 from byear.harmony.signature import BITS, signature
 
@@ -68,7 +68,7 @@ class Sketches:
 
         distances = np.empty((len(sections), len(variants)), np.int16)
         for batch, own, local in self._by_batch(sections):
-            hamming(variants, _read_only(batch["signatures"]), local, distances[own])
+            hamming(variants, read_only(batch["signatures"]), local, distances[own])
         return np.asarray(BITS // 2 - distances // variants.shape[1])
 
     def scan(
@@ -84,7 +84,7 @@ class Sketches:
         warp = np.int16(round(_WARP_PENALTY * _UNIT))
         for batch, own, local in self._by_batch(sections):
             spans = np.stack([batch["starts"][local], batch["starts"][local + 1], semitones[own]], axis=1)
-            scores[own] = scan(table, _read_only(batch["codes"]), spans, warp)
+            scores[own] = scan(table, read_only(batch["codes"]), spans, warp)
         return scores / _UNIT
 
     def _by_batch(self, sections: IntArray) -> Iterator[tuple[Mapping[str, Array], slice, IntArray]]:
@@ -93,11 +93,6 @@ class Sketches:
         for number in np.flatnonzero(np.diff(ends)).tolist():
             own = slice(ends[number], ends[number + 1])
             yield self._batches[number], own, sections[own] - self._first_sections[number]
-
-
-def _read_only(array: Array) -> Array:
-    """As a mapped one is, so that a kernel is compiled for one type."""
-    return np.asarray(array.data.toreadonly())
 
 
 def _table(vectors: FloatArray, tempo: float) -> Array:

@@ -12,7 +12,7 @@ from byear.catalog.database import Database
 from byear.catalog.files import Failed, Files
 from byear.catalog.scan import Stamp
 from byear.catalog.sounds import Sounds
-from byear.errors import UnreadableError
+from byear.errors import UnreadableError, why_unreadable
 from byear.features import Analysis
 from byear.ingest.analyse import Analysed, Request, analyse, describe
 from byear.ingest.moves import Moves
@@ -120,7 +120,7 @@ class Intake:
                 self._files.forget([path])
                 self._files.put_failure(path, Failed(stamp, 0), str(error))
             elif isinstance(error, OSError):
-                self._files.put_failure(path, Failed(stamp, 1), f"it can't be read: {error.strerror}.")
+                self._files.put_failure(path, Failed(stamp, 1), why_unreadable(error))
             elif isinstance(error, FaultError):
                 _log.debug("%s: %s", path, "".join(error.__notes__))
                 self._files.put_failure(path, Failed(stamp, 1), str(error))

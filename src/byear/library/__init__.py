@@ -12,7 +12,7 @@ from byear.library.versions import Versions
 __all__ = ["Library", "default_path"]
 
 
-class Library(Keeping, Searching, Versions, Duplicates, LyricSearch, Playlists, Arrays):
+class Library(Keeping, Versions, Searching, Duplicates, LyricSearch, Playlists, Arrays):
     """The library in the folder `path`, which is made if it isn't there.
 
     Threads may share one, and other processes may add to it meanwhile. `progress` is told how long

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from byear.catalog.lyrics import MAX_QUERY_WORDS, words_of
 from byear.catalog.scan import is_there
-from byear.errors import UsageError
+from byear.collection import check_top
 from byear.filters import Filters, Where
 from byear.library.base import Opened
 from byear.results import Match
@@ -25,8 +25,7 @@ class LyricSearch(Opened):
 
         Of four words or more, fewer than half may be wrong, missing or extra.
         """
-        if top < 1:
-            raise UsageError(f"top is 1 or more, not {top}.")
+        check_top(top)
         query = words_of(words)[:MAX_QUERY_WORDS]
         found = self._collection.lyrics.search(query, Where.of(**filters), top=min(top, 2**62))
         tracks = {

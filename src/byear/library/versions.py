@@ -5,7 +5,7 @@ from __future__ import annotations  # or inspect.signature fails on the names th
 from typing import TYPE_CHECKING, Unpack
 
 from byear.filters import Filters, Where
-from byear.library.base import Opened
+from byear.library.searching import Searching
 from byear.results import Match
 from byear.search.seeds import Seed
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from byear.search.versions import Song
 
 
-class Versions(Opened):
+class Versions(Searching):
     def versions(
         self, query: Seed, *, sample_rate: int | None = None, top: int = 10, **filters: Unpack[Filters]
     ) -> list[Match]:
@@ -22,10 +22,7 @@ class Versions(Opened):
         Each recording comes once. The query's own, if the library has it in another file, is marked as a
         `copy`, and follows the convincing versions.
         """
-        from byear.search.versions import versions
-
-        where = Where.of(**filters)
-        return versions(self._filled("versions"), query, sample_rate=sample_rate, top=top, where=where)
+        return self.search("versions", query, sample_rate=sample_rate, top=top, **filters)
 
     def songs(self, *, compare: bool = True, **filters: Unpack[Filters]) -> list[Song]:
         """The songs that are here in more than one performance. Only the first call compares them all.

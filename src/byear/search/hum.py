@@ -12,6 +12,7 @@ from byear.collection import Collection, Hit, Index
 from byear.errors import QueryError
 from byear.filters import Where
 from byear.media import pitch_file
+from byear.media.file_part import Source
 from byear.melody.analysis import EMBEDDINGS, INDEX, MELODY, embed, pack, unpack, unpack_embeddings
 from byear.melody.contour import Contour
 from byear.melody.hum import Hum, prepare
@@ -37,11 +38,16 @@ class Alignment:
     """Moved to the track's key and octave."""
 
 
+def read_contour(source: Source) -> Contour:
+    """The pitch in a .pv file."""
+    with reading():
+        return Contour(pitch_file.read_pitch(source), pitch_file.HOP_SECONDS)
+
+
 def query_contour(query: Query | Contour, sample_rate: int | None) -> Contour:
     """The pitch over time of a recording or a .pv file."""
     if isinstance(query, str | os.PathLike) and Path(query).suffix.lower() == ".pv":
-        with reading():
-            query = Contour(pitch_file.read_pitch(expanded(query)), pitch_file.HOP_SECONDS)
+        query = read_contour(expanded(query))
     if not isinstance(query, Contour):
         from byear.melody.pitch import SAMPLE_RATE, track_pitch
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from byear.arrays import Array, FloatArray
-from byear.errors import QueryError, UnreadableError, UsageError
+from byear.errors import QueryError, UnreadableError, UsageError, why_unreadable
 from byear.results import AnyPath
 
 Query = AnyPath | BinaryIO | Array
@@ -26,12 +26,10 @@ def reading() -> Iterator[None]:
     """Within this, a file that can't be read is a query that can't be used."""
     try:
         yield
-    except UnreadableError as error:
-        raise QueryError(str(error)) from error
     except FileNotFoundError as error:
         raise QueryError("there is no such file.") from error
-    except OSError as error:
-        raise QueryError(f"it can't be read: {str(error.strerror or error).rstrip('.')}.") from error
+    except (UnreadableError, OSError) as error:
+        raise QueryError(why_unreadable(error)) from error
 
 
 def expanded[Given](query: Given) -> Given | str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from platformdirs import user_data_path
 
 from byear.catalog.scan import is_there
-from byear.keys import camelot, key_name
+from byear.keys import camelot, camelot_code, key_name
 from byear.media.lrc import read_lines
 from byear.results import Track
 from byear.web import schemas
@@ -50,7 +50,7 @@ async def filters(surveys: TheSurveys) -> schemas.Choices:
     names = sorted(
         (key_name(tonic, minor=minor) for tonic in range(12) for minor in (True, False)), key=camelot
     )
-    keys = [schemas.Key(name, "{}{}".format(*camelot(name))) for name in names]
+    keys = [schemas.Key(name, camelot_code(name)) for name in names]
     choices, _ = await surveys.answer(
         ("filters",), lambda of: schemas.Choices(of.genres(), of.styles(), keys)
     )

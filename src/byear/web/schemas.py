@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from byear.library.lyrics import LyricMatch
+from byear.media.m3u import Player
 from byear.melody.contour import Contour
 from byear.results import Album, Artist, LeftOut, Match, Progress, Track
 from byear.search.duplicates import Group
@@ -234,4 +235,4 @@ class TrackIds(BaseModel):
 class PlaylistFile(TrackIds):
     """Tracks in playing order, and the `player` that is to find those of a cue sheet."""
 
-    player: Literal["vlc", "mpv", "mpd"] = "vlc"
+    player: Player = "vlc"

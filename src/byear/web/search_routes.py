@@ -1,16 +1,14 @@
 """Routes that search by sound. Each answer says what of the library it left out."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, BinaryIO, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import Query, Response
 
-from byear.media import pitch_file
 from byear.melody.contour import Contour
 from byear.results import Match
-from byear.search.hum import Alignment
-from byear.search.queries import reading
+from byear.search.hum import Alignment, read_contour
 from byear.search.tracklist import csv_table, cue_sheet
 from byear.web import listening, schemas
 from byear.web.availability import Availability
@@ -30,11 +28,6 @@ _AUDIO_BODY = {
 }
 
 _Format = Annotated[Literal["audio", "pv"], Query(description="A .pv file has one MIDI pitch a line.")]
-
-
-def _pitch_in(file: BinaryIO) -> Contour:
-    with reading():
-        return Contour(pitch_file.read_pitch(file), pitch_file.HOP_SECONDS)
 
 
 def _matches(
@@ -58,7 +51,7 @@ async def listen(
     """Whether a sound is a hum, a recording in the library, another version of one or a mix, and of what."""
 
     def work_out() -> schemas.Heard:
-        contour = _pitch_in(file) if format == "pv" else None
+        contour = read_contour(file) if format == "pv" else None
         expected: listening.Expected = "hum" if contour else expect
         left_out = availability.left_out(*listening.JOBS[expected])
         return listening.Listening(library, file, filters, top, left_out, live, contour).answer(expected)
@@ -79,7 +72,7 @@ async def hum(
     """The tracks that have a hummed, sung or whistled tune in them."""
 
     def search() -> schemas.HumMatches:
-        contour = _pitch_in(file) if format == "pv" else library.contour(file)
+        contour = read_contour(file) if format == "pv" else library.contour(file)
         return schemas.HumMatches(
             library.hum(contour, top=top, **filters), availability.left_out("hum"), contour
         )

@@ -14,7 +14,7 @@ from byear.catalog.attributes import cleaned
 from byear.catalog.names import real_path, tidy
 from byear.catalog.scan import Stamp, scan
 from byear.collection import Collection
-from byear.errors import QueryError, UnreadableError, UsageError
+from byear.errors import QueryError, UnreadableError, UsageError, why_unreadable
 from byear.filters import Where
 from byear.fingerprint.analysis import PEAKS
 from byear.fingerprint.record import from_bytes
@@ -108,10 +108,8 @@ class Asked:
             if is_analysed and collection.files.is_as_read(added[0]):
                 return [(track, stored_fingerprint(collection, track.key)) for track in added]
             return list(self._analyse(path))
-        except UnreadableError as error:
-            return Failure(path, str(error))
-        except OSError as error:
-            return Failure(path, f"it can't be read: {error.strerror}.")
+        except (UnreadableError, OSError) as error:
+            return Failure(path, why_unreadable(error))
 
     def _analyse(self, path: Path) -> Iterator[tuple[Track, IntArray]]:
         from byear.ingest.analyse import Request, analyse, describe

@@ -6,13 +6,13 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from byear.arrays import FloatArray
 from byear.collection import Collection
-from byear.errors import UnreadableError
+from byear.errors import UnreadableError, why_unreadable
 from byear.features import digest
 from byear.quality.faults import clipping_limits, is_clipped, is_flattened, live_channel
 from byear.quality.findings import SAMPLE_RATE, Change, Comparison, Frames, Measures
@@ -20,8 +20,6 @@ from byear.quality.ranking import Encoded, rests_on_frames
 from byear.quality.spectra import passband_hz
 from byear.results import Failure, Track
 from byear.search.duplicates.files import File
-
-T = TypeVar("T")
 
 _KEPT = "duplicate findings 4"
 _OPEN_WAVEFORMS = 8
@@ -109,7 +107,7 @@ class Listener:
             try:
                 held, extra = self._findings.get(stamp, partial(_contents, track))
             except (UnreadableError, OSError) as error:
-                failures.append(Failure(track.path, _reason(error)))
+                failures.append(Failure(track.path, why_unreadable(error)))
                 continue
             span = (track.offset, track.seconds) if track.is_span else ()
             alike.setdefault((digest(held, *span), extra), []).append(file)
@@ -202,11 +200,11 @@ class Listener:
         return self._heard(recording, lambda track: self._decoded(track, mix))
 
     @staticmethod
-    def _heard(recording: Recording, read: Callable[[Track], T]) -> T:
+    def _heard[Read](recording: Recording, read: Callable[[Track], Read]) -> Read:
         try:
             return read(recording.track)
         except (UnreadableError, OSError) as error:
-            raise UnheardError(recording, _reason(error)) from error
+            raise UnheardError(recording, why_unreadable(error)) from error
 
 
 def _contents(track: Track) -> tuple[int, str]:
@@ -248,7 +246,3 @@ def _passage(track: Track, start: float) -> tuple[FloatArray, int]:
     blocks = list(read_blocks(track.path, start=track.offset, seconds=min(track.seconds, start + SECONDS)))
     rate = blocks[0].sample_rate
     return np.hstack([block.channels for block in blocks])[:, max(round(start * rate), 0) :], rate
-
-
-def _reason(error: UnreadableError | OSError) -> str:
-    return f"it can't be read: {error.strerror}." if isinstance(error, OSError) else str(error)

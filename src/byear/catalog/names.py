@@ -9,9 +9,8 @@ from pathlib import Path
 from byear.results import AnyPath
 
 MAX_TAG_LENGTH = 1000
-_PLAIN_LETTERS = str.maketrans("øłđðı", "olddi") | str.maketrans(
-    {"æ": "ae", "œ": "oe"}
-)  # Unicode splits none of these
+# Unicode splits none of these.
+_PLAIN_LETTERS = str.maketrans("øłđðı", "olddi") | str.maketrans({"æ": "ae", "œ": "oe"})
 
 Condition = tuple[str, list[object]]
 """A piece of SQL, and the values of its parameters."""

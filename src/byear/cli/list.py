@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from byear.cli import options
-from byear.cli.output import clock, open_library, print_track, print_tracks, safe, say
+from byear.cli.output import clock, open_library, print_json, print_track, safe, say
+from byear.cli.pipes import print_paths
 
 if TYPE_CHECKING:
     from byear.results import Track
@@ -41,14 +42,17 @@ def command(
             sung = [match for match in found if match.id not in listed and (match.score == 1 or not named)]
         if not named and not sung:
             say("No tracks." if opened.count() else "The library is empty. Add your music: byear add FOLDER")
-    if printing.paths or printing.as_json:
-        print_tracks([*named, *sung], printing)
-        return
-    for track in named:
-        print_track(f"{clock(track.seconds):>7}", track, _details(track))
-    for match in sung:
-        when = "" if match.start is None else f" at {clock(match.start)}"
-        print_track(f"{clock(match.seconds):>7}", match, f"“{safe(match.line[:200])}”{when}")
+    if printing.paths:
+        print_paths([track.path for track in (*named, *sung)], printing)
+    elif printing.as_json:
+        for track in (*named, *sung):
+            print_json(track)
+    else:
+        for track in named:
+            print_track(f"{clock(track.seconds):>7}", track, _details(track))
+        for match in sung:
+            when = "" if match.start is None else f" at {clock(match.start)}"
+            print_track(f"{clock(match.seconds):>7}", match, f"“{safe(match.line[:200])}”{when}")
 
 
 def _details(track: Track) -> str:

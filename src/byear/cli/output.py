@@ -95,14 +95,6 @@ def print_matches(matches: Sequence[Match]) -> None:
         print_track(f"{rank:4}  {match.score:.2f}", match, ", ".join(filter(None, notes)))
 
 
-def print_tracks(tracks: Sequence[Track], printing: Printing) -> None:
-    """A list of tracks in any of the three forms."""
-    if printing.paths:
-        print_paths([track.path for track in tracks], printing)
-    for track in () if printing.paths else tracks:
-        print_json(track) if printing.as_json else print_track(f"{clock(track.seconds):>7}", track)
-
-
 def change(tempo: float | None, semitones: float | None) -> str:
     """How a query's tempo and pitch differ from its track's, in words; "" if they hardly do."""
     faster, higher = round(100 * ((tempo or 1) - 1), 1), round(semitones or 0, 1)

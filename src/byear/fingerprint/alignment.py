@@ -19,9 +19,8 @@ TEMPOS = np.arange(1 - MAX_CHANGE, 1 + MAX_CHANGE + 0.004, 0.008)
 """Between two of these, the ends of a 10 s clip are about a tick out."""
 
 _PRIOR_VARIANCE = 6.0  # keeps a handful of peaks from convincing
-_WEIGHTS = (1 - 0.04 * np.arange(RANKS)).astype(
-    np.float32
-)  # by rank: weaker peaks are likelier lost to noise
+_WEIGHTS = (1 - 0.04 * np.arange(RANKS)).astype(np.float32)
+"""By rank: weaker peaks are likelier lost to noise."""
 _TICK_STEPS = np.arange(-2, 3)[:, None]
 _TEMPO_STEPS = 0.0015 * np.arange(-4, 5)  # a step moves the ends of a 10 s clip by half a tick
 _PITCH_STEPS = 0.001 * np.arange(-6, 7)  # and the highest peaks by half a bin

@@ -115,9 +115,8 @@ def _build(system: System, batch: Sequence[bytes]) -> Table:
 
 def _train(collection: Collection, method: str, classes: int, segment_seconds: float) -> bytes | None:
     """A network trained on a sample of the library; None while the library has no melody."""
-    keys = collection.sounds.inventory([PITCH]).keys[
-        :_TRAINING_TRACKS
-    ]  # hashes, so the first are a fair sample
+    # Keys are hashes, so the first are a fair sample.
+    keys = collection.sounds.inventory([PITCH]).keys[:_TRAINING_TRACKS]
     files = sorted(collection.tracks.with_keys(keys.tolist()), key=lambda track: (track.key, track.path))
     tracks = {track.key: track for track in files}.values()
     stored = {track: features for track in tracks if (features := collection.features(PITCH, track.key))}

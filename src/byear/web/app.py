@@ -13,9 +13,6 @@ from byear.web import api, schemas
 from byear.web.errors import AsciiJson
 from byear.web.guard import Access, Guard
 
-_MEDIA_TYPES = {".js": "text/javascript"}
-"""Windows' registry may say otherwise."""
-
 
 def create_app(
     library: Library,
@@ -45,8 +42,7 @@ def create_app(
         library.revision()  # which raises if the catalog can't be read
         return {"status": "ok"}
 
-    for suffix, media_type in _MEDIA_TYPES.items():
-        mimetypes.add_type(media_type, suffix)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     app.router.default = StaticFiles(directory=Path(__file__).parent / "static", html=True)
 
     if subsonic:

@@ -104,9 +104,8 @@ class Listings:
 
     async def _scans(self, call: Call) -> object:
         """Something that changes with each scan on either side. Not every server has both signs of one."""
-        tomorrow = (
-            int(time.time() + 86_400) * 1000
-        )  # so that it sends the time of its index, and not the index
+        # Asked for changes since then, it sends the time of its index, and not the index.
+        tomorrow = int(time.time() + 86_400) * 1000
         status, index = await asyncio.gather(
             self._upstream.ask_if_there(call, "getScanStatus"),
             self._upstream.ask_if_there(call, "getIndexes", ifModifiedSince=tomorrow),

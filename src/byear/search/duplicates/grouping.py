@@ -14,7 +14,7 @@ from byear.quality.verdict import COPY, EXCERPT, NEAR_MISS, UNDECIDED, Verdict
 from byear.results import Failure
 from byear.search.duplicates.files import File, Skip
 from byear.search.duplicates.links import Link
-from byear.search.duplicates.listening import Findings, Listener, Recording, UnheardError
+from byear.search.duplicates.listening import Comparer, Findings, Recording, UnheardError
 from byear.search.duplicates.pairs import Pair, relate, tie_break
 from byear.search.duplicates.results import Copy, Excerpt, Group, NearMiss
 from byear.search.graph import components
@@ -55,11 +55,11 @@ def group_all(
     findings = Findings(collection)
 
     def sort_out(keys: Sequence[int]) -> tuple[list[Group], list[Failure]]:
-        listener, failures = Listener(findings), list[Failure]()
-        recordings = [each for key in keys for each in listener.recordings(files[key], failures)]
+        comparer, failures = Comparer(findings), list[Failure]()
+        recordings = [each for key in keys for each in comparer.recordings(files[key], failures)]
         while True:
             try:
-                sorter = _Sorter(listener, recordings, [link for key in keys for link in links_of[key]])
+                sorter = _Sorter(comparer, recordings, [link for key in keys for link in links_of[key]])
                 return sorter.groups(), failures
             except UnheardError as error:
                 recordings.remove(error.recording)
@@ -85,8 +85,8 @@ def group_all(
     return groups
 
 
-def _promise(recording: Recording) -> tuple[bool, int, object]:
-    """Sorts the likeliest to be the best first, which saves comparisons."""
+def _likeliest_best_first(recording: Recording) -> tuple[bool, int, object]:
+    """Starting from the best saves comparisons."""
     return not recording.track.lossless, -recording.track.bit_rate, recording.files[0].order
 
 
@@ -95,9 +95,9 @@ def _standing(recording: Recording) -> tuple[bool, object]:
 
 
 class _Sorter:
-    def __init__(self, listener: Listener, recordings: Sequence[Recording], links: Sequence[Link]) -> None:
-        self._listener, self._pairs = listener, dict[frozenset[int], Pair | None]()
-        self._recordings = sorted(recordings, key=_promise)
+    def __init__(self, comparer: Comparer, recordings: Sequence[Recording], links: Sequence[Link]) -> None:
+        self._comparer, self._pairs = comparer, dict[frozenset[int], Pair | None]()
+        self._recordings = sorted(recordings, key=_likeliest_best_first)
         by_key = defaultdict(list)
         for recording in self._recordings:
             by_key[recording.track.key].append(recording)
@@ -123,7 +123,7 @@ class _Sorter:
 
     def _relate(self, a: Recording, b: Recording, offsets: Sequence[float]) -> Pair | None:
         if (both := frozenset((a.id, b.id))) not in self._pairs:
-            self._pairs[both] = relate(self._listener, a, b, offsets)
+            self._pairs[both] = relate(self._comparer, a, b, offsets)
         return self._pairs[both]
 
     def _gather(self, seed: Recording, taken: Mapping[int, _Family]) -> _Family:
@@ -163,7 +163,7 @@ class _Sorter:
         apart = apart.seen_from(family.best)
         offset, places = apart.offset, [(each.start, each.end) for each in apart.differences()]
         for copy in [each for each in family.copies if not each.has_cuts]:
-            if self._listener.follows(copy.worse, rival.best, family.best, [copy.offset, offset], places):
+            if self._comparer.follows(copy.worse, rival.best, family.best, [copy.offset, offset], places):
                 family.copies.remove(copy)
                 pair = self._relate(rival.best, copy.worse, [copy.offset - offset])
                 if pair and pair.verdict.relation == COPY and pair.better is rival.best:

@@ -91,7 +91,7 @@ class Findings:
             self._collection.save_model(_KEPT, json.dumps(self._kept).encode())
 
 
-class Listener:
+class Comparer:
     """Compares recordings, with the last few waveforms at hand."""
 
     def __init__(self, findings: Findings) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from byear.quality.findings import CUT, Comparison
 from byear.quality.verdict import DIFFERENT, NEAR_MISS, Verdict, judge
 from byear.search.duplicates.files import MERITS, File, Standing
-from byear.search.duplicates.listening import Listener, Recording
+from byear.search.duplicates.listening import Comparer, Recording
 from byear.search.duplicates.results import Difference
 
 _JOIN_SECONDS = 1.0  # differences closer than this are shown as one
@@ -58,15 +58,15 @@ class Pair(NamedTuple):
         return self if recording is self.better else self.turned()
 
 
-def relate(listener: Listener, a: Recording, b: Recording, offsets: Sequence[float]) -> Pair | None:
+def relate(comparer: Comparer, a: Recording, b: Recording, offsets: Sequence[float]) -> Pair | None:
     """None if they aren't alike after all. `offsets` are rough guesses of how much later `b` is."""
     if a.id > b.id:  # so that what is kept serves both ways round
         a, b, offsets = b, a, [-offset for offset in offsets]
     both, comparison, offset = (a, b), None, offsets[0]
     if a.track.is_midi or a.extra or b.extra:
         verdict = _unheard(a, b)
-    elif comparison := listener.compare(a, b, offsets):
-        verdict, offset = judge(listener.encoded(a), listener.encoded(b), comparison), comparison.offset
+    elif comparison := comparer.compare(a, b, offsets):
+        verdict, offset = judge(comparer.encoded(a), comparer.encoded(b), comparison), comparison.offset
     else:
         return None
     overlap = min(a.track.seconds, b.track.seconds - offset) - max(-offset, 0)

@@ -85,7 +85,8 @@ def test_a_mix_is_listed_in_order(client):
 
 def test_a_timeline_is_also_given_as_a_cue_sheet_and_as_csv(client):
     clip = wav(played("lullaby", "piano", 2, 22))
-    assert 'FILE "set.mp3"' in client.post("/api/timeline?as=cue&name=set.mp3", content=clip).text
+    sheet = client.post("/api/timeline?as=cue&name=Été.mp3", content=clip).content
+    assert sheet.startswith('FILE "Été.mp3"'.encode("utf-8-sig"))
     table = client.post("/api/timeline?as=csv", content=clip).content.decode("utf-8-sig")
     assert [row["title"] for row in csv.DictReader(io.StringIO(table))] == ["Lullaby"]
 

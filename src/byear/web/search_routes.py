@@ -116,11 +116,9 @@ async def timeline(
     def search() -> schemas.Timeline | Response:
         found = library.timeline(file, **filters)
         if form == "cue":
-            return attachment(
-                cue_sheet(found, name).encode(errors="replace"), "timeline.cue", "application/x-cue"
-            )
+            return attachment(cue_sheet(found, name).encode("utf-8-sig"), "timeline.cue", "application/x-cue")
         if form == "csv":
-            return attachment(csv_table(found).encode("utf-8-sig", "replace"), "timeline.csv", "text/csv")
+            return attachment(csv_table(found).encode("utf-8-sig"), "timeline.csv", "text/csv")
         return schemas.Timeline(found, found.gaps, found.seconds, availability.left_out("identify"))
 
     return await run(search, slow=True)

@@ -49,6 +49,13 @@ def test_files_that_are_not_added_are_found_in_the_library_and_stay_out_of_it(fo
     assert names(skipped) == ["broken.mp3"]
 
 
+def test_a_file_that_is_not_added_has_all_its_tags(folder, tmp_path):
+    encode(tmp_path / "2.flac", chirps(2, 8), album_artist="Ann", date="1994", track="3", initialkey="8A")
+    (group,) = groups(folder, tmp_path / "2.flac")
+    (new,) = [track for track in group.tracks if track.path.name == "2.flac"]
+    assert (new.artist, new.year, new.track_number, new.musical_key) == ("Ann", 1994, 3, "A minor")
+
+
 def test_only_the_files_asked_about_are_spare(folder, byear):
     printed = byear("duplicates", folder / "new", "--spare", library=folder / "library").stdout
     assert printed.splitlines() == [str(folder / "new/2.flac"), str(folder / "new/two.mp3")]

@@ -23,8 +23,13 @@ def cleaned(attributes: Attributes) -> Tags:
     return {name: kept for name, kept in values.items() if kept}
 
 
+def cleaned_tags(tags: Tags) -> Tags:
+    """A track's tags as the catalog keeps them. Lyrics have a table of their own."""
+    return cleaned({name: values for name, values in tags.items() if name != "lyrics"})
+
+
 def write_tags(sql: sqlite3.Connection, track_id: int, tags: Tags) -> None:
-    """Gives a new track its `cleaned` tags. `write_measured` comes next."""
+    """Gives a new track its `cleaned_tags`. `write_measured` comes next."""
     sql.executemany(_INSERT, _rows(track_id, tags, measured=False))
 
 

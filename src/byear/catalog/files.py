@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from byear.catalog.albums import album_id, sort_key
-from byear.catalog.attributes import cleaned, write_measured, write_tags
+from byear.catalog.attributes import cleaned_tags, write_measured, write_tags
 from byear.catalog.database import Database
 from byear.catalog.folders import Folders
 from byear.catalog.lyrics import write_lyrics
 from byear.catalog.names import at_or_under, fold, spellings, tidy
 from byear.catalog.scan import Stamp, is_there
 from byear.media.description import Description, Span
-from byear.results import AnyPath, Failure, Tags, Track
+from byear.results import AnyPath, Failure, Track
 
 _SEARCHED_TAGS = ("title", "artist", "album", "album_artist", "composer", "year")
 
@@ -96,7 +96,7 @@ class Files:
             numbered = next((span.tags for span in about.spans if "track_number" in span.tags), about.tags)
             for key, span in about.tracks.items():
                 if sql.execute("SELECT 1 FROM sounds WHERE key = ?", [key]).fetchall():
-                    order = sort_key(path, _attributes(numbered), span.start)
+                    order = sort_key(path, cleaned_tags(numbered), span.start)
                     _put_track(sql, old.pop(span.start, None), file, path, key, span, order)
             sql.executemany("DELETE FROM tracks WHERE id = ?", [[track_id] for track_id in old.values()])
             sql.execute("DELETE FROM failures WHERE path = ?", [stored])
@@ -155,15 +155,10 @@ class Files:
         return [Failure(Path(os.fsdecode(path)), reason) for path, reason in sorted(self._database.read(sql))]
 
 
-def _attributes(tags: Tags) -> Tags:
-    """Lyrics have a table of their own."""
-    return cleaned({name: values for name, values in tags.items() if name != "lyrics"})
-
-
 def _put_track(
     sql: sqlite3.Connection, track_id: int | None, file: int, path: str, key: int, span: Span, order: bytes
 ) -> None:
-    tags = _attributes(span.tags)
+    tags = cleaned_tags(span.tags)
     words = [value for name in _SEARCHED_TAGS for value in tags.get(name, ())] + [Path(path).stem]
     sql.execute("DELETE FROM tracks WHERE id = ?", [track_id])
     added = sql.execute(

@@ -16,7 +16,7 @@ from byear.catalog.database import Database
 from byear.catalog.names import Condition, at_or_under, fold, spellings, tidy
 from byear.catalog.scan import Stamp, is_there
 from byear.filters import EVERYWHERE, Where
-from byear.results import Album, AnyPath, Artist, Track
+from byear.results import Album, AnyPath, Artist, Tags, Track
 
 _WITH_FILES = "tracks JOIN files ON files.id = file"
 _TRACKS = f"""SELECT tracks.id, path, seconds, tracks.key, codec, bit_rate, sample_rate, channels, lossless,
@@ -176,21 +176,10 @@ def _track(
     for name, value, is_measured in json.loads(attributes):
         source = measured if is_measured else tags
         source[name] = (*source.get(name, ()), value)
-    path, values = Path(os.fsdecode(stored_path)), measured | tags
-
-    def text(name: str) -> str:
-        return "; ".join(values.get(name, ()))
-
-    def first(name: str, convert: type) -> Any:
-        return convert(values[name][0]) if name in values else None
-
+    path = Path(os.fsdecode(stored_path))
     return Track(
         id=track_id,
         path=path,
-        title=text("title") or tidy(path.stem),
-        artist=text("artist") or text("album_artist"),
-        album=text("album"),
-        genre=text("genre"),
         seconds=seconds,
         key=key,
         codec=codec,
@@ -201,15 +190,33 @@ def _track(
         size=size,
         offset=start,
         is_span=bool(is_span),
-        album_artist=text("album_artist"),
-        composer=text("composer"),
-        year=first("year", int),
-        track_number=first("track_number", int),
-        disc_number=first("disc_number", int),
         album_id=album_id,
-        bpm=first("bpm", float),
-        musical_key=first("musical_key", str) or "",
-        loudness=first("loudness", float),
-        styles=values.get("style", ()),
         tags=tags,
+        **attribute_fields(path, measured | tags),
     )
+
+
+def attribute_fields(path: Path, values: Tags) -> dict[str, Any]:
+    """The fields of a `Track` that come from its cleaned tags, and from what was measured."""
+
+    def text(name: str) -> str:
+        return "; ".join(values.get(name, ()))
+
+    def first(name: str, convert: type) -> Any:
+        return convert(values[name][0]) if name in values else None
+
+    return {
+        "title": text("title") or tidy(path.stem),
+        "artist": text("artist") or text("album_artist"),
+        "album": text("album"),
+        "genre": text("genre"),
+        "album_artist": text("album_artist"),
+        "composer": text("composer"),
+        "year": first("year", int),
+        "track_number": first("track_number", int),
+        "disc_number": first("disc_number", int),
+        "bpm": first("bpm", float),
+        "musical_key": first("musical_key", str) or "",
+        "loudness": first("loudness", float),
+        "styles": values.get("style", ()),
+    }

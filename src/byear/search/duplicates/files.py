@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from byear.arrays import IntArray
-from byear.catalog.attributes import cleaned
-from byear.catalog.names import real_path, tidy
+from byear.catalog.attributes import cleaned_tags
+from byear.catalog.names import real_path
 from byear.catalog.scan import Stamp, scan
+from byear.catalog.tracks import attribute_fields
 from byear.collection import Collection
 from byear.errors import QueryError, UnreadableError, UsageError, why_unreadable
 from byear.filters import Where
@@ -27,7 +28,6 @@ from byear.threads import thread_pool
 
 Skip = Callable[[Failure], None]
 
-_SHOWN_TAGS = "title", "artist", "album", "genre"
 # As browsers and file managers name a second file, and the folders where files wait to be sorted.
 _SECOND_NAME = re.compile(r"(\(\d{1,2}\)|[ _(-]copy( \d+)?\)?)$|^copy of ", re.IGNORECASE)
 _WAITING_ROOM = re.compile(r"downloads?|desktop|te?mp|incoming|inbox|unsorted|backups?|old", re.IGNORECASE)
@@ -130,15 +130,10 @@ class Asked:
 
 def _unadded_track(path: Path, stamp: Stamp, about: Description, key: int) -> Track:
     span = about.tracks[key]
-    tags = {name: values for name, values in cleaned(span.tags).items() if name != "lyrics"}
-    title, artist, album, genre = ("; ".join(tags.get(each, ())) for each in _SHOWN_TAGS)
+    tags = cleaned_tags(span.tags)
     return Track(
         id=0,
         path=path,
-        title=title or tidy(path.stem),
-        artist=artist,
-        album=album,
-        genre=genre,
         seconds=(span.end or about.seconds) - span.start,
         key=key,
         codec=about.codec,
@@ -150,6 +145,7 @@ def _unadded_track(path: Path, stamp: Stamp, about: Description, key: int) -> Tr
         offset=span.start,
         is_span=key != about.key,
         tags=tags,
+        **attribute_fields(path, tags),
     )
 
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -142,6 +144,9 @@ def test_grouping_does_only_what_is_new_and_follows_removals(tmp_path):
         assert grouped() == ([{"a.mid", "c.mid"}], 1)
         assert grouped() == ([{"a.mid", "c.mid"}], 0)
         assert len(library.songs(compare=False)) == 1
+        with closing(sqlite3.connect(library.path / "catalog.sqlite")) as catalog, catalog:
+            catalog.execute("UPDATE models SET data = substr(data, 2)")
+        assert grouped() == ([{"a.mid", "c.mid"}], 3)  # what was kept is damaged
         library.remove(tmp_path / "a.mid")
         assert grouped() == ([], 0)
 

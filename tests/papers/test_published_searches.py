@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -57,6 +59,9 @@ def test_the_network_trains_once_with_an_estimate_and_encodes_later_tracks(hums,
     assert "range of pitch" in training[0].task and training[0].seconds_left > 0
     assert [report.done for report in training] == list(range(501))
     assert add_and_hum("happy-birthday") == []
+    with closing(sqlite3.connect(tmp_path / "library/catalog.sqlite")) as catalog, catalog:
+        catalog.execute("UPDATE models SET data = substr(data, 1, 1000)")
+    assert len(add_and_hum("twinkle")) == len(training)  # what was kept is damaged
 
 
 @pytest.mark.parametrize("method", ["emd", "kl"])

@@ -4,7 +4,9 @@ import io
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import xxhash
@@ -88,14 +90,22 @@ def _contour(query: Query | Contour, sample_rate: int | None) -> Contour:
 def _ready(method: str, classes: int, segment_seconds: float, collection: Collection) -> tuple[System, Index]:
     collection.require(PITCH)
     model, name = None, f"yang {_VERSION} {PITCH.version} {method} {classes} {segment_seconds}"
-    if method != "dtw" and (model := collection.model(name)) is None:
+    if method != "dtw" and (model := _kept(collection, name)) is None:
         with _training:
-            if (model := collection.model(name)) is None:
+            if (model := _kept(collection, name)) is None:
                 model = _train(collection, method, classes, segment_seconds)
                 if model:
                     collection.save_model(name, model)
     system, spec = _load(method, segment_seconds, model)
     return system, collection.index(spec)
+
+
+def _kept(collection: Collection, name: str) -> bytes | None:
+    """A network that was trained on this library; None if there is none yet, or it is damaged."""
+    model = collection.model(name)
+    with suppress(BadZipFile, ValueError), ZipFile(io.BytesIO(model or b"")) as archive:
+        return None if archive.testzip() else model
+    return None
 
 
 @lru_cache(maxsize=16)

@@ -47,9 +47,12 @@ class _Links:
     @classmethod
     def load(cls, collection: Collection, names: IntArray) -> Self:
         """What is kept of the sounds `names`."""
-        data = collection.model(_MODEL) or bytes(8)
-        searched = np.frombuffer(data, "<i8", int.from_bytes(data[:8]), 8)
-        links = np.frombuffer(data, _LINK, offset=8 + searched.nbytes)
+        data = collection.model(_MODEL) or b""
+        try:
+            searched = np.frombuffer(data, "<i8", int.from_bytes(data[:8]), 8)
+            links = np.frombuffer(data, _LINK, offset=8 + searched.nbytes)
+        except ValueError, OverflowError:  # none yet, or damaged
+            return cls(names[:0], np.empty(0, _LINK))
         return cls(searched[np.isin(searched, names)], links[np.isin(links["ends"], names).all(axis=1)])
 
     def save(self, collection: Collection) -> None:

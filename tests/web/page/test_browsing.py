@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mutagen.flac import FLAC
 from playwright.sync_api import expect
 from web.browsing import RATE, button, heard, played, player, press, rows, titles, until
 
@@ -101,6 +102,21 @@ def test_albums_and_artists_lead_to_their_tracks_and_filters_narrow_them(visit, 
     page.get_by_label("Tempo").fill(f"{lullaby.bpm:.0f}")
     page.keyboard.press("Enter")
     expect(titles(page, "Tracks")).to_have_text(["Lullaby"])
+
+
+def test_each_of_a_tracks_artists_is_a_link_to_that_artist(visit, own):
+    duet = FLAC(own.files["lullaby"])
+    duet["artist"] = duet["albumartist"] = ["Ann", "Bo"]
+    duet.save()
+    own.library.add(workers=1)
+    track = own.library.track(own.ids["lullaby"])
+    for start in (f"track/{track.id}", f"album?id={track.album_id}"):
+        page = visit(f"{own.link}#/{start}")
+        page.get_by_role("link", name="Bo", exact=True).click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Bo")
+    press(page, "More about Lullaby")
+    page.get_by_role("link", name="Go to the artist Ann").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Ann")
 
 
 def test_a_tracks_page_has_its_facts_and_copies_and_no_copy_among_the_music_like_it(

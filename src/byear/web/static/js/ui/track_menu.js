@@ -1,6 +1,7 @@
 // All that can be done with a track.
 
 import { link } from "../address.js";
+import { h } from "../dom.js";
 import { addToPlaylist, startPlaylist } from "../draft.js";
 import { whichFile } from "../format.js";
 import { playNext, playRadio } from "../player/player.js";
@@ -12,6 +13,16 @@ export const albumLink = (id) => link("album", { id });
 
 /** @param {string} name */
 export const artistLink = (name) => link("artist", { name });
+
+/**
+ * One by one, since `artist` joins them into a name that no artist has.
+ * @param {Track} track
+ */
+const artistsOf = ({ artist, tags }) => (artist ? (tags.artist ?? tags.album_artist) : []);
+
+/** @param {Track} track */
+export const artistLinks = (track) =>
+  artistsOf(track).map((name, i) => [i > 0 && "; ", h("a", { href: artistLink(name) }, name)]);
 
 /** @param {Track} track */
 export const radioFrom = (track) => playRadio(`“${track.title}”`, { seeds: [track.id] }, track);
@@ -28,5 +39,5 @@ export const openMenu = (track) =>
     choice("plus", "Add to the playlist", () => addToPlaylist([track])),
     choice("queue", "Play next", () => playNext(track)),
     track.album && choice("album", "Go to the album", albumLink(track.album_id), track.album),
-    track.artist && choice("person", "Go to the artist", artistLink(track.artist), track.artist),
+    artistsOf(track).map((name) => choice("person", "Go to the artist", artistLink(name), name)),
   ]);

@@ -11,7 +11,7 @@ import { actions, button, iconButton, mainButton, section } from "../ui/controls
 import { cover, tile } from "../ui/cover.js";
 import { trackList } from "../ui/rows.js";
 import { notice, shown } from "../ui/states.js";
-import { artistLink } from "../ui/track_menu.js";
+import { artistLinks } from "../ui/track_menu.js";
 import { AlbumList, TrackList } from "./library.js";
 
 const MOST_TRACKS = 1000; // that the server gives at once
@@ -74,9 +74,8 @@ export function AlbumView({ query: { id } }) {
     if (!album || !tracks.length) return absent("album");
     const source = { name: album.title, href: location.hash, list, offset: MOST_TRACKS };
     const discs = new Set(tracks.map((track) => track.disc_number)).size;
-    const by = tracks.some((track) => track.artist === album.artist)
-      ? h("a", { href: artistLink(album.artist) }, album.artist)
-      : album.artist;
+    const theirs = tracks.find((track) => track.artist === album.artist);
+    const by = theirs ? artistLinks(theirs) : album.artist;
     /** @param {Track} track */
     const numbered = (track) => ({
       before: h(

@@ -14,7 +14,7 @@ import { cover } from "../ui/cover.js";
 import { filtersIn, useChoices, useFilters } from "../ui/filters.js";
 import { similarList, trackList } from "../ui/rows.js";
 import { leftOutNote, nothing, sentence, shown } from "../ui/states.js";
-import { albumLink, artistLink, openMenu, radioFrom } from "../ui/track_menu.js";
+import { albumLink, artistLinks, openMenu, radioFrom } from "../ui/track_menu.js";
 import { banner } from "./album.js";
 
 const SHOWN_ELSEWHERE = ["title", "lyrics", "bpm", "musical_key"];
@@ -28,7 +28,7 @@ export function TrackView({ argument: id }) {
   return shown(useTrack(id), "Loading", (track) => {
     const sounding = playing && current()?.id === track.id;
     const detail = [
-      track.artist ? h("a", { href: artistLink(track.artist) }, track.artist) : byline(track),
+      track.artist ? artistLinks(track) : byline(track),
       track.album && [" · ", h("a", { href: albumLink(track.album_id) }, track.album)],
     ];
     return [

@@ -45,6 +45,7 @@ class Surveys:
 
         A `long` one may take minutes. People delete files on its word, so all files are looked at first.
         """
+        key: tuple[Hashable, ...]
         for has_waited in (False, True):
             revision, left_out = await run_in_threadpool(
                 lambda: (self._library.revision(), self._availability.left_out(*jobs, fresh=long))

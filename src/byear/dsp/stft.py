@@ -10,6 +10,10 @@ from byear.arrays import FloatArray
 from byear.dsp.framing import Framer
 
 
+def periodic_hann(length: int) -> FloatArray:
+    return np.hanning(length + 1)[:-1]
+
+
 @dataclass(frozen=True)
 class Stft:
     """Frames of `length` samples, `hop` apart, under `window(length)` and padded to `fft_size`."""

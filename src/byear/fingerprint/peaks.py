@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from byear.arrays import FloatArray, IntArray
-from byear.dsp import Framer, Stft
+from byear.dsp import Framer, Stft, periodic_hann
 from byear.fingerprint.record import BINS, FIRST_BIN, HOP, RANKS, SAMPLE_RATE, Peaks
 
 WINDOW = 1024
@@ -26,7 +26,7 @@ _GROWTH = 1.1  # over 1, so that a steady hum or drone has no peaks
 _QUIETEST = 2e-3  # ten times the rounding noise of 16-bit audio
 _LEAKAGE = 1e-3  # of a frame's loudest bin
 
-_STFT = Stft(WINDOW, HOP, window=lambda length: np.hanning(length + 1)[:-1])
+_STFT = Stft(WINDOW, HOP, periodic_hann)
 _FFT_BATCH = 128  # frames, whose arrays then stay in the processor's cache
 _HZ = np.arange(BINS) * SAMPLE_RATE / WINDOW
 AUDIBILITY = ((_HZ + 20) ** 0.6 / np.sqrt(1 + (200 / (_HZ + 1)) ** 4)).astype(np.float32)

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from byear.arrays import Array, IntArray
+from byear.arrays import Array, IntArray, read_only
 from byear.errors import UsageError
 from byear.kernels import kernel
 from byear.melody.tune import CANDIDATES, OCTAVE_STEPS
@@ -130,9 +130,7 @@ def _checked(name: str, array: Array, shape: tuple[int, ...], dtype: type, *, mo
         )
     if (array.dtype != np.uint8 or most < 255) and ((array < 0) | (array > most)).any():
         raise UsageError(f"{name} must lie between 0 and {most}.")
-    view: Array = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
-    return view
+    return read_only(np.ascontiguousarray(array, dtype))
 
 
 @kernel

@@ -12,6 +12,7 @@ from byear.arrays import FloatArray
 from byear.kernels import network
 from byear.melody.extraction.scale import OCTAVE_BINS, PitchScale
 from byear.melody.extraction.spectra import LONG_WINDOW, STRIDE_FRAMES, around, band_spectra
+from byear.melody.tune import CANDIDATES
 
 SAMPLE_RATE = 8000
 FRAME_RATE = 20
@@ -19,7 +20,6 @@ FRAME_RATE = 20
 HOP = SAMPLE_RATE // FRAME_RATE
 SCALE = PitchScale(lowest_pitch=39, semitones=54, sample_rate=SAMPLE_RATE)
 """78 to 1,660 Hz: from below a guitar's lowest string to above a soprano's top."""
-CANDIDATES = 3
 
 _CONTEXT_FRAMES = 48
 """How far the network looks each way."""

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from byear.arrays import FloatArray
-from byear.dsp import Stft
+from byear.dsp import Stft, periodic_hann
 from byear.dsp.mel import mel_filters
 from byear.timbre.excerpts import SAMPLE_RATE
 
@@ -26,10 +26,6 @@ _CLIFF_DB = 25
 _USUAL_SLOPE_DB = -0.7
 """From one band to the next, in the treble."""
 _COPIED_BANDS = 6
-
-
-def periodic_hann(size: int) -> FloatArray:
-    return np.hanning(size + 1)[:-1]
 
 
 _STFT = Stft(FFT_SIZE, HOP, periodic_hann)

@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 
 from byear.arrays import FloatArray, hz_to_pitch
-from byear.dsp import Stft
+from byear.dsp import Stft, periodic_hann
 from byear.timbre.excerpts import SAMPLE_RATE
-from byear.timbre.spectra import BANDS, FRAME_RATE, periodic_hann
+from byear.timbre.spectra import BANDS, FRAME_RATE
 
 _CEPSTRA = 20
 _REGISTER_EDGES = (0, 3, 7, 14, 26, 44, 68, BANDS)

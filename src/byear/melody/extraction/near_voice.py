@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from byear.arrays import BoolArray, FloatArray, pitch_to_hz
 from byear.melody.extraction.query_levels import QUERY_HOP, QUERY_SCALE, unsteady
 from byear.melody.extraction.spectra import LONG_WINDOW, around
+from byear.melody.tune import latest
 
 HOP_SECONDS = QUERY_HOP / QUERY_SCALE.sample_rate
 
@@ -81,11 +82,8 @@ def _split(pitch: FloatArray, energy: FloatArray) -> tuple[FloatArray, FloatArra
 
 def _with_fading_notes(near: BoolArray, pitch: FloatArray) -> BoolArray:
     """`near`, and the rest of each note that began in it, however far that fades."""
-    frames = np.arange(len(near))
-    last_near = np.maximum.accumulate(np.where(near, frames, -1))
-    last_other = np.maximum.accumulate(
-        np.where(np.abs(pitch - pitch[last_near]) < _NOTE_SEMITONES, -1, frames)
-    )
+    last_near = latest(near)
+    last_other = latest(~(np.abs(pitch - pitch[last_near]) < _NOTE_SEMITONES))
     return np.asarray(last_near > last_other)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from byear.arrays import Array, BoolArray, FloatArray, IntArray
+from byear.arrays import Array, BoolArray, FloatArray, IntArray, read_only
 from byear.kernels import kernel
 from byear.melody.encoder import CODE_BYTES, CODE_STEP, LISTS, HumWindows, TuneWindows
 from byear.melody.retrieval.excerpts import Excerpts, cut
@@ -42,10 +42,7 @@ class WindowIndex:
     `window_bounds`. `codes` lie list by list: window `w` has the row `rows[w]`."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        # Kernels are compiled apart for arrays that can be written to, so let these never be.
-        arrays = {
-            name: np.lib.stride_tricks.as_strided(array, writeable=False) for name, array in arrays.items()
-        }
+        arrays = {name: read_only(array) for name, array in arrays.items()}
         self.tune = Tune(arrays["steps"], arrays["weights"], arrays["marks"], arrays["jumps"])
         self.bounds, self.window_bounds = arrays["bounds"], arrays["window_bounds"]
         self.codes, self.rows = arrays["codes"], arrays["rows"]

@@ -12,6 +12,7 @@ import typer
 
 from byear import registry
 from byear.cli.options import LibraryOption, VerboseOption, with_groups
+from byear.cli.processor import tune_libraries
 from byear.cli.search import plain_command
 from byear.errors import ByearError, UsageError
 
@@ -63,8 +64,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Queries and files already run side by side, and starting BLAS's threads slows every command.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_libraries()
     gc.set_threshold(500_000)  # or the collector walks the libraries' objects many times while they load
     if any(word.startswith("--method") for word in sys.argv):
         sys.path.append("")  # so that package.module:name may lie in the current folder

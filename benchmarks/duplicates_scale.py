@@ -1,4 +1,4 @@
-"""`duplicates` in large libraries, which are those of identify_scale.py: whole commands, in CPU time.
+"""`duplicates` in large libraries, which are those of identify_scale.py: whole commands.
 
     duplicates_scale.py SETS DATA WORK [--sizes N ...]
 
@@ -33,9 +33,10 @@ def rows(sets: Path, data: Path, work: Path, size: int) -> Iterator[common.Row]:
     shutil.copytree(filled / "index", path / "index", copy_function=os.link)
 
     def row(what: str, goal: int | None = None) -> common.Row:
-        seconds = common.run(*common.BYEAR, "duplicates", library=path).cpu_seconds
-        met = seconds <= goal if goal and size >= 100_000 else None
-        return common.Row(what, f"{seconds:.1f} s", f"{goal} s among 100,000" if goal else "", met)
+        cost = common.run(*common.BYEAR, "duplicates", library=path)
+        met = cost.wall_seconds <= goal if goal and size >= 100_000 else None
+        measured = f"{cost.wall_seconds:.1f} s; {cost.cpu_seconds:.1f} s of CPU"
+        return common.Row(what, measured, f"{goal} s among 100,000" if goal else "", met)
 
     yield row("The first time", 60)
     yield row("Again")

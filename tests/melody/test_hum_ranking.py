@@ -108,7 +108,7 @@ def test_a_singer_who_skips_repeats_and_changes_key_is_followed(segments):
     found = search(segments, pitch)[0]
     assert (found.track, found.convincing) == (52, True)
     assert found.alignment.seconds(segments)[0] == pytest.approx(20, abs=0.5)
-    assert np.flatnonzero(found.alignment.path.jumped[0]) == pytest.approx([0, 40, 80, 120], abs=4)
+    assert found.alignment.jumps == pytest.approx([0, 40, 80, 120], abs=4)
 
 
 def test_a_singer_who_leaves_out_what_is_played_between_two_lines_is_followed(segments):

@@ -8,7 +8,7 @@ from byear.arrays import FloatArray, IntArray
 from byear.melody.hum import Hum
 from byear.melody.reranking.shortlist import TEMPO_RANGE, slope
 from byear.melody.reranking.vectors import STRIDE_FRAMES, excerpt_vectors
-from byear.melody.reranking.viterbi import KEYS, Paths, best_paths
+from byear.melody.reranking.viterbi import KEYS, SHORTEST_LEAP, Paths, best_paths
 from byear.melody.retrieval.excerpts import Excerpts, frames_of
 from byear.melody.retrieval.window_index import Segments
 from byear.melody.tune import LOWEST_PITCH, REST, STEPS_PER_SEMITONE
@@ -30,9 +30,17 @@ class Alignment:
     path: Paths
 
     @property
+    def jumps(self) -> IntArray:
+        """The hum's vectors at which it begins anew. Several leaps in a row count as a jump."""
+        leaps = np.diff(self.path.column[0], prepend=0, append=0) >= SHORTEST_LEAP
+        leaps[0] = False
+        last_of_several = np.append(False, leaps[:-2]) & leaps[:-1] & ~leaps[1:]
+        return np.flatnonzero(self.path.jumped[0] | last_of_several)
+
+    @property
     def run(self) -> slice:
         """The hum's vectors from one jump to the next: the first run that is half the longest or more."""
-        bounds = np.append(np.flatnonzero(self.path.jumped[0]), self.path.jumped.shape[1])
+        bounds = np.append(self.jumps, self.path.jumped.shape[1])
         lengths = np.diff(bounds)
         first = np.argmax(2 * lengths >= lengths.max())
         return slice(bounds[first], bounds[first + 1])

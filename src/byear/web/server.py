@@ -145,6 +145,11 @@ class Server:
             if not self.stopping.is_set():
                 with suppress(ByearError):
                     search(samples, sample_rate=16000)
+        # Albums are gathered from all over the catalog, which is slow until the system has it in memory.
+        # On a connection of its own, that holds up no request.
+        if not self.stopping.is_set():
+            with suppress(ByearError), Library(self._library.path) as own:
+                own.albums()
 
 
 @contextmanager
